@@ -1,0 +1,27 @@
+"""The faults a user can mend. Each message is one line that says what to do."""
+
+
+class VfrError(Exception):
+    """Base of every expected failure."""
+
+
+class SettingsError(VfrError, ValueError):
+    """A wrong call: an unknown recipe, part or setting, or a value out of range."""
+
+
+class MediaError(VfrError):
+    """A video, photo or folder that cannot be read."""
+
+
+class StoreError(VfrError):
+    """A gallery or index that is missing, damaged or not ours."""
+
+
+class ModelError(VfrError):
+    """A neural network that cannot be fetched, verified or run."""
+
+
+def require(condition: object, message: str) -> None:
+    """Refuse a setting unless `condition` holds."""
+    if not condition:
+        raise SettingsError(message)

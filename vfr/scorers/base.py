@@ -1,0 +1,39 @@
+"""What a scorer is.
+
+A scorer is a frozen dataclass of settings. Its `fit` returns a model: another frozen dataclass,
+whose fields are arrays, numbers, strings, such dataclasses or tuples of them, so that a gallery
+can store it without pickling. Scores are higher for a better match.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+from vfr.plda.fusion import fuse
+from vfr.records import FaceSet, Floats
+
+
+@runtime_checkable
+class FrameModel(Protocol):
+    def score_frames(self, frames: Floats) -> Floats:
+        """(frames, D) to (frames, people), each row independent of the others."""
+
+
+@runtime_checkable
+class SetModel(Protocol):
+    def score_set(self, frames: Floats) -> Floats:
+        """One track's (frames, D) to (people,)."""
+
+
+Model = FrameModel | SetModel
+
+
+class Scorer(Protocol):
+    def fit(self, sets: Sequence[FaceSet]) -> Model:
+        """Learn the people of `sets`. Annotate the exact model class: loading reads it."""
+
+
+def score_track(model: Model, frames: Floats, fusion: str) -> Floats:
+    """One score a person for a track, from either kind of model."""
+    if isinstance(model, SetModel):
+        return model.score_set(frames)
+    return fuse(model.score_frames(frames), fusion)
