@@ -1,0 +1,30 @@
+"""What every kind of footage offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from pathlib import Path
+
+from vfr.records import Frame
+
+
+class Clip(ABC):
+    """A video, a photo or a folder of frames. It holds no file open between readings."""
+
+    is_photo = False
+    stills = False  # its pictures are separate shots that do not follow on from each other
+    size = (0, 0)  # upright width and height in square source pixels, once a frame is read
+    expected_duration: float | None = None  # the file's own claim, for progress bars
+    # These two are known once `frames` is exhausted.
+    duration = 0.0  # from the first frame's start to the last frame's end
+    damage: str | None = None  # what went wrong and how far the clip was read
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @abstractmethod
+    def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
+        """Every frame, or about `rate` a second. Raises MediaError if not one can be read."""
+
+    def times(self) -> list[float]:
+        """Every frame's time."""
+        return [frame.time for frame in self.frames()]

@@ -1,0 +1,40 @@
+"""Timestamps as files have them, turned into true seconds from the first frame."""
+
+from dataclasses import dataclass
+
+DEFAULT_RATE = 25  # frames a second, where nothing says otherwise
+_JITTER = 1.0  # seconds that a stamp may lag without being a new start
+_LEAP = 10.0  # seconds ahead that mark a join in a broadcast stream, as in FFmpeg
+
+
+@dataclass
+class Clock:
+    """Gives each frame a strictly later time, through missing, repeated and reset stamps."""
+
+    joinable: bool = False  # streams of this format may be joined end to end
+    _time: float | None = None
+    _length: float = 0.0
+    _stamp: float | None = None
+    _repeats: int = 0
+    _offset: float = 0.0
+
+    def tick(self, stamp: float | None, length: float) -> float:
+        """The time of the next frame, which is stamped `stamp` and claims to last `length`."""
+        time = 0.0 if self._time is None else self._time + self._length
+        if stamp is not None:
+            self._repeats = self._repeats + 1 if stamp == self._stamp else 0
+            if self._time is None or self._starts_anew(stamp):
+                self._offset = time - stamp
+            elif stamp + self._offset > self._time:
+                time = stamp + self._offset
+            elif self._repeats < 2:
+                time -= self._length / 2  # a short step lets the stamps catch up
+            self._stamp = stamp
+        self._time, self._length = time, length
+        return time
+
+    def _starts_anew(self, stamp: float) -> bool:
+        if self._stamp is None:
+            return True
+        step = stamp - self._stamp
+        return not 0 <= step <= _LEAP if self.joinable else step < -_JITTER

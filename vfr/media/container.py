@@ -1,0 +1,64 @@
+"""Opening a video file so that nothing but that file is ever read."""
+
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from vfr.errors import MediaError
+from vfr.media.files import check_file
+from vfr.media.limits import MAX_VIDEO_PIXELS, check_size
+
+# Only formats that hold their own pictures. Playlists, scripts and image patterns name other
+# files or addresses, and FFmpeg would also draw any text file as a video.
+_VIDEO_FORMATS = (
+    "mov,matroska,avi,flv,live_flv,mpeg,mpegts,asf,ogg,mxf,nut,rm,dv,wtv,dhav,ivf,gif,"
+    "yuv4mpegpipe,h264,hevc,vvc,av1,obu,m4v,h263,vc1,mpegvideo,mjpeg,mpjpeg,jpeg_pipe"
+)
+_SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,aiff,caf,amr"  # opened only to say what they are
+_PIXEL_LIMIT = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+_NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
+_UHD_PIXELS = 4096 * 2304
+
+
+def open_container(path: Path) -> InputContainer:
+    """The file at `path`, whatever its name looks like. Raises MediaError."""
+    check_file(path)
+    try:
+        return av.open(
+            f"file:{path.absolute()}",
+            options=_PIXEL_LIMIT,
+            container_options={
+                "protocol_whitelist": "file",
+                "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}",
+            },
+            metadata_errors="replace",
+        )
+    except av.FFmpegError as error:
+        raise MediaError(_why_unreadable(path)) from error
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    """The main picture stream, never cover art, set up for decoding. Raises MediaError."""
+    streams = [s for s in container.streams.video if not s.disposition & _NOT_FOOTAGE]
+    if not streams:
+        raise MediaError("sound only, no video" if container.streams.audio else "no video in it")
+    streams = [stream for stream in streams if stream.codec_context]
+    if not streams:
+        raise MediaError("its video codec is unknown")
+    stream = max(streams, key=lambda s: (Disposition.default in s.disposition, s.width * s.height))
+    codec = stream.codec_context
+    check_size(codec.width, codec.height, MAX_VIDEO_PIXELS)
+    codec.options = dict(_PIXEL_LIMIT)
+    codec.thread_type = "AUTO"
+    # Each thread holds pictures of its own.
+    codec.thread_count = 2 if codec.width * codec.height > _UHD_PIXELS else 0
+    return stream
+
+
+def _why_unreadable(path: Path) -> str:
+    with path.open("rb") as file:
+        if file.read(8)[4:] == b"ftyp":
+            return "cut short or damaged: the MP4 index is missing, so no frame can be read"
+    return "not a video or photo that vfr can read, or damaged at its start"

@@ -1,0 +1,81 @@
+"""Decoded pictures, made ready to look at."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from av import VideoFrame, VideoStream
+from av.video.reformatter import VideoReformatter
+
+from vfr.media.canvas import Canvas, Size, resized
+from vfr.media.limits import VIDEO_SIDE
+from vfr.records import Frame, Image
+
+_WIDEST_PIXEL = 8  # a pixel aspect beyond this is a broken header
+
+
+class Converter:
+    """Makes one stream's pictures upright, deinterlaced BGR with square pixels, of one size."""
+
+    def __init__(self, stream: VideoStream, side: int = VIDEO_SIDE) -> None:
+        self._codec = stream.codec_context
+        self._side = side
+        self._first_size = self._codec.width, self._codec.height
+        self._first_aspect = stream.sample_aspect_ratio
+        self._reformatter = VideoReformatter()
+        self._canvas: Canvas | None = None
+
+    @property
+    def size(self) -> Size:
+        """The first picture's upright size in square source pixels."""
+        return self._canvas.source if self._canvas else self._first_size
+
+    def convert(self, picture: VideoFrame, time: float, duration: float = 0.0) -> Frame:
+        turn = _Turn.of(picture)
+        size = turn.size((max(1, round(picture.width * self._aspect(picture))), picture.height))
+        self._canvas = canvas = self._canvas or Canvas(size, self._side)
+        image = turn.image(self._colour(picture, turn.size(canvas.room_for(size))))
+        return Frame(canvas.letterbox(image), time, duration, canvas.zoom)
+
+    def _aspect(self, picture: VideoFrame) -> float:
+        # The container's word counts, but it only describes the size that the stream began with.
+        as_begun = (picture.width, picture.height) == self._first_size
+        aspect = float((self._first_aspect if as_begun else self._codec.sample_aspect_ratio) or 1)
+        return aspect if 1 / _WIDEST_PIXEL <= aspect <= _WIDEST_PIXEL else 1.0
+
+    def _colour(self, picture: VideoFrame, size: Size) -> Image:
+        if picture.interlaced_frame:
+            # One field is one instant, and needs no neighbours, which sampling does not decode.
+            return resized(self._bgr(picture, (picture.width, picture.height))[::2], size)
+        return self._bgr(picture, size)
+
+    def _bgr(self, picture: VideoFrame, size: Size) -> Image:
+        return self._reformatter.reformat(picture, *size, "bgr24", threads=1).to_ndarray()
+
+
+class _Turn(NamedTuple):
+    """A display matrix, to the nearest quarter turn: swap the axes, then mirror each."""
+
+    swap: bool = False
+    mirror_x: bool = False
+    mirror_y: bool = False
+
+    @classmethod
+    def of(cls, picture: VideoFrame) -> "_Turn":
+        matrix = picture.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls()
+        xx, xy, _, yx, yy = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        return cls(True, yx < 0, xy < 0) if abs(xy) > abs(xx) else cls(False, xx < 0, yy < 0)
+
+    def size(self, size: Size) -> Size:
+        return size[::-1] if self.swap else size
+
+    def image(self, image: Image) -> Image:
+        if self.swap:
+            image = cv2.transpose(image)
+        if self.mirror_x:
+            image = cv2.flip(image, 1)
+        if self.mirror_y:
+            image = cv2.flip(image, 0)
+        return np.ascontiguousarray(image)

@@ -1,0 +1,17 @@
+"""The stated limits. They lie above real use and keep a reader under 2 GB."""
+
+from vfr.errors import MediaError
+
+MAX_VIDEO_PIXELS = 40_000_000  # 8K is 33 to 36 million
+MAX_PHOTO_PIXELS = 120_000_000
+# Pictures with a longer side than these are read smaller.
+VIDEO_SIDE = 1920
+PHOTO_SIDE = 4096
+MAX_NAME_LENGTH = 200
+
+
+def check_size(width: int, height: int, max_pixels: int) -> None:
+    if width * height > max_pixels:
+        raise MediaError(
+            f"too large: {width}×{height} is over the limit of {max_pixels // 10**6} megapixels"
+        )
