@@ -32,3 +32,8 @@ def fuse(scores: Floats, rule: str = "mean", weights: Floats | None = None) -> F
     """
     weights = np.ones(len(scores)) if weights is None else weights
     return FUSIONS[rule](scores, weights / weights.sum())
+
+
+def fuse_pieces(fused: Floats, rule: str, weights: Floats) -> Floats:
+    """The fusion of a whole probe from the fusions of its pieces, so that frames need no keeping."""
+    return fuse(fused, "mean" if rule == "vote" else rule, weights)

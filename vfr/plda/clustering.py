@@ -1,0 +1,68 @@
+"""Incremental clustering of one video's frames by PLDA likelihood ratio."""
+
+import numpy as np
+
+from vfr.plda.model import Plda
+from vfr.records import Floats, Ints
+
+
+class Similarity:
+    """log p(a ∪ b) − log p(a) − log p(b) for groups of frames.
+
+    A group is summarised as one row: its size, then its evidence about h in the basis that makes
+    A diagonal. The summary of a union is the sum of the summaries.
+    """
+
+    def __init__(self, model: Plda) -> None:
+        self._model = model
+        self._gains, self._basis = np.linalg.eigh(model.marginal.gain)
+
+    def summarise(self, frames: Floats) -> Floats:
+        """One summary for each of the (n, D) frames."""
+        evidence, _ = self._model.marginal.project(frames - self._model.mean)
+        return np.column_stack([np.ones(len(frames)), evidence @ self._basis])
+
+    def __call__(self, a: Floats, b: Floats) -> Floats:
+        return self._cohesion(a + b) - self._cohesion(a) - self._cohesion(b)
+
+    def _cohesion(self, summary: Floats) -> Floats:
+        precision = 1 + summary[..., :1] * self._gains
+        return (summary[..., 1:] ** 2 / precision - np.log(precision)).sum(axis=-1) / 2
+
+
+def cluster(
+    similarity: Similarity, frames: Floats, *, threshold: float = 0.0, smallest: int = 4
+) -> Ints:
+    """Number each frame's cluster from 0. `threshold` is the paper's δ and `smallest` its η."""
+    summaries = similarity.summarise(frames)
+    labels = np.zeros(len(frames), dtype=int)
+    groups = summaries[:1].copy()
+
+    def merge(source: int, target: int) -> None:
+        nonlocal groups
+        groups[target] += groups[source]
+        groups = np.delete(groups, source, axis=0)
+        labels[labels == source] = target
+        labels[labels > source] -= 1
+
+    for index, summary in enumerate(summaries[1:], start=1):
+        fits = similarity(groups, summary)
+        if fits.max() < threshold:
+            labels[index] = len(groups)
+            groups = np.vstack([groups, summary])
+            continue
+        labels[index] = fits.argmax()
+        groups[labels[index]] += summary
+        while len(groups) > 1:
+            first, second = np.triu_indices(len(groups), 1)
+            fits = similarity(groups[first], groups[second])
+            if fits.max() < threshold:
+                break
+            merge(second[fits.argmax()], first[fits.argmax()])
+
+    large = np.flatnonzero(groups[:, 0] >= smallest)
+    if not len(large):
+        return np.zeros_like(labels)
+    homes = similarity(groups[:, None], groups[large]).argmax(axis=1)
+    homes[large] = np.arange(len(large))
+    return homes[labels]

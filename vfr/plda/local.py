@@ -1,0 +1,56 @@
+"""Local models: one Gaussian for each cluster of enrolled frames, and batched matching."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vfr.plda.model import Marginal, Plda, log_det, quadratic_form
+from vfr.records import Floats
+
+# Frames scored at a time, times clusters: bounds the temporary arrays.
+_BLOCK = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class LocalModels:
+    """Clusters under a shared μ, F and Σ. A cluster is its G, its size and its mean."""
+
+    shared: Plda
+    within: Floats  # G_c: (C, D, q), or (1, D, q) when all clusters share one
+    counts: Floats  # (C,)
+    means: Floats  # (C, D)
+
+    @classmethod
+    def of(
+        cls, shared: Plda, clusters: Sequence[Floats], within: Floats | None = None
+    ) -> "LocalModels":
+        """Enrol (n, D) clusters. Without their own `within`, this is standard PLDA."""
+        counts = np.array([len(cluster) for cluster in clusters], dtype=float)
+        means = np.stack([cluster.mean(axis=0, dtype=float) for cluster in clusters])
+        return cls(shared, shared.within[None] if within is None else within, counts, means)
+
+    def score(self, frames: Floats) -> Floats:
+        """log p(frame | cluster's frames), as (frames, clusters)."""
+        step = max(_BLOCK // len(self.counts), 1)
+        blocks = (frames[start : start + step] for start in range(0, len(frames), step))
+        return np.concatenate([self._predictive(block - self.shared.mean) for block in blocks])
+
+    @cached_property
+    def _predictive(self) -> Callable[[Floats], Floats]:
+        """log p(cluster and frame) − log p(cluster), with all that no frame changes done once."""
+        marginal = Marginal(self.shared, self.within)
+        sums = self.counts[:, None] * (self.means - self.shared.mean)
+        evidence, _ = marginal.project(sums[:, None])
+        before, after = marginal.precision(self.counts), marginal.precision(self.counts + 1)
+        covariance = np.linalg.inv(after)
+        offset = (log_det(before) - log_det(after))[:, None]
+        offset -= quadratic_form(evidence, np.linalg.inv(before))
+
+        def score(centred: Floats) -> Floats:
+            about_identity, about_within = marginal.project(centred)
+            shared = (quadratic_form(evidence + about_identity, covariance) + offset) / 2
+            return (marginal.log_density(centred, about_within) + shared).T
+
+        return score

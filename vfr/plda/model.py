@@ -1,0 +1,99 @@
+"""The PLDA model, x = μ + F h + G w + ε, and the likelihood of frames that share one h.
+
+Letters follow docs/methods/hplda.md. Nothing here forms a D×D matrix.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vfr.records import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Plda:
+    """Standard PLDA (Prince and Elder, 2007)."""
+
+    mean: Floats  # μ: (D,)
+    identity: Floats  # F: (D, p)
+    within: Floats  # G: (D, q)
+    noise: Floats  # the diagonal of Σ: (D,)
+
+    @cached_property
+    def scaled_identity(self) -> Floats:
+        """Σ⁻¹F."""
+        return self.identity / self.noise[:, None]
+
+    @cached_property
+    def identity_gram(self) -> Floats:
+        """FᵀΣ⁻¹F."""
+        return self.identity.T @ self.scaled_identity
+
+    @cached_property
+    def marginal(self) -> "Marginal":
+        return Marginal(self, self.within)
+
+    def log_likelihood(self, frames: Floats) -> float:
+        """log p of (n, D) frames that all show one class."""
+        return self.marginal.infer(frames - self.mean).log_likelihood
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """What one class's frames say about the hidden variables."""
+
+    identity: Floats  # E[h]: (p,)
+    covariance: Floats  # Cov[h] = P⁻¹: (p, p)
+    within: Floats  # E[w_j]: (n, q)
+    log_likelihood: float
+
+
+class Marginal:
+    """A model with w integrated out, for one G of shape (D, q) or a stack of shape (C, D, q)."""
+
+    def __init__(self, model: Plda, within: Floats) -> None:
+        self.model = model
+        self.scaled_within = within / model.noise[:, None]  # Σ⁻¹G
+        precision = np.eye(within.shape[-1]) + within.mT @ self.scaled_within  # M
+        overlap = self.scaled_within.mT @ model.identity
+        self.within_covariance = np.linalg.inv(precision)  # M⁻¹
+        self.coupling = self.within_covariance @ overlap  # B
+        self.gain = model.identity_gram - overlap.mT @ self.coupling  # A
+        self.log_volume = np.log(2 * np.pi * model.noise).sum() + log_det(precision)
+
+    def project(self, centred: Floats) -> tuple[Floats, Floats]:
+        """Each frame's evidence about h and about w: rows Vᵀz and GᵀΣ⁻¹z."""
+        about_within = centred @ self.scaled_within
+        return centred @ self.model.scaled_identity - about_within @ self.coupling, about_within
+
+    def log_density(self, centred: Floats, about_within: Floats) -> Floats:
+        """Each frame's log N(z; 0, GGᵀ + Σ), by the Woodbury identity."""
+        distance = centred**2 @ (1 / self.model.noise)
+        explained = quadratic_form(about_within, self.within_covariance)
+        return -(self.log_volume[..., None] + distance - explained) / 2
+
+    def precision(self, count: float | Floats) -> Floats:
+        """P = I + nA: the precision of h after `count` frames."""
+        return np.eye(self.gain.shape[-1]) + np.asarray(count)[..., None, None] * self.gain
+
+    def infer(self, centred: Floats) -> Posterior:
+        """The posterior of one class, under a single G."""
+        about_identity, about_within = self.project(centred)
+        evidence = about_identity.sum(axis=0)
+        precision = self.precision(len(centred))
+        covariance = np.linalg.inv(precision)
+        identity = covariance @ evidence
+        within = about_within @ self.within_covariance - self.coupling @ identity
+        shared = (evidence @ identity - log_det(precision)) / 2
+        total = self.log_density(centred, about_within).sum() + shared
+        return Posterior(identity, covariance, within, float(total))
+
+
+def log_det(matrices: Floats) -> Floats:
+    return np.asarray(np.linalg.slogdet(matrices).logabsdet)
+
+
+def quadratic_form(rows: Floats, matrices: Floats) -> Floats:
+    """rᵀAr for every row r, broadcast over leading axes."""
+    return ((rows @ matrices) * rows).sum(axis=-1)
