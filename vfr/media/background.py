@@ -8,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def read_ahead(items: Generator[T, None, None], depth: int) -> Generator[T, None, None]:
+def read_ahead(items: Generator[T, None, None], depth: int = 8) -> Generator[T, None, None]:
     """`items`, made in another thread at most `depth` early. Its exceptions are raised here.
 
     The thread never waits on the consumer, so an abandoned reader cannot block the exit.

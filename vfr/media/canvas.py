@@ -1,10 +1,33 @@
-"""One size for all the pictures of a clip."""
+"""The geometry that all readers share: upright, and one size for a whole clip."""
+
+from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from vfr.records import Image
 
 Size = tuple[int, int]  # width, height
+
+
+class Turn(NamedTuple):
+    """What makes a stored picture upright: swap the axes, then mirror each."""
+
+    swap: bool = False
+    mirror_x: bool = False
+    mirror_y: bool = False
+
+    def size(self, size: Size) -> Size:
+        return size[::-1] if self.swap else size
+
+    def image(self, image: Image) -> Image:
+        if self.swap:
+            image = cv2.transpose(image)
+        if self.mirror_x:
+            image = cv2.flip(image, 1)
+        if self.mirror_y:
+            image = cv2.flip(image, 0)
+        return np.ascontiguousarray(image)
 
 
 class Canvas:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from functools import cached_property
 from pathlib import Path
 
 from vfr.records import Frame
@@ -11,7 +12,6 @@ class Clip(ABC):
     """A video, a photo or a folder of frames. It holds no file open between readings."""
 
     is_photo = False
-    stills = False  # its pictures are separate shots that do not follow on from each other
     size = (0, 0)  # upright width and height in square source pixels, once a frame is read
     expected_duration: float | None = None  # the file's own claim, for progress bars
     # These two are known once `frames` is exhausted.
@@ -20,6 +20,11 @@ class Clip(ABC):
 
     def __init__(self, path: Path) -> None:
         self.path = path
+
+    @cached_property
+    def stills(self) -> bool:
+        """Whether its pictures are separate shots that do not follow on from each other."""
+        return False
 
     @abstractmethod
     def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:

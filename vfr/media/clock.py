@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 DEFAULT_RATE = 25  # frames a second, where nothing says otherwise
 _JITTER = 1.0  # seconds that a stamp may lag without being a new start
-_LEAP = 10.0  # seconds ahead that mark a join in a broadcast stream, as in FFmpeg
+LEAP = 60.0  # seconds ahead that mark a join, and not a pause, in a broadcast stream
 
 
 @dataclass
@@ -37,4 +37,4 @@ class Clock:
         if self._stamp is None:
             return True
         step = stamp - self._stamp
-        return not 0 <= step <= _LEAP if self.joinable else step < -_JITTER
+        return not 0 <= step <= LEAP if self.joinable else step < -_JITTER

@@ -7,6 +7,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from vfr.errors import MediaError
+from vfr.media.clock import DEFAULT_RATE
 from vfr.media.files import check_file
 from vfr.media.limits import MAX_VIDEO_PIXELS, check_size
 
@@ -55,6 +56,16 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     # Each thread holds pictures of its own.
     codec.thread_count = 2 if codec.width * codec.height > _UHD_PIXELS else 0
     return stream
+
+
+def format_of(container: InputContainer) -> str:
+    """FFmpeg's first name for the format: "mov" also for MP4, "matroska" also for WebM."""
+    return container.format.name.split(",")[0]
+
+
+def frame_period(stream: av.VideoStream) -> float:
+    """The usual seconds from one frame to the next."""
+    return 1 / abs(float(stream.guessed_rate or DEFAULT_RATE))
 
 
 def _why_unreadable(path: Path) -> str:

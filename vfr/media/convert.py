@@ -1,13 +1,10 @@
 """Decoded pictures, made ready to look at."""
 
-from typing import NamedTuple
-
-import cv2
 import numpy as np
 from av import VideoFrame, VideoStream
 from av.video.reformatter import VideoReformatter
 
-from vfr.media.canvas import Canvas, Size, resized
+from vfr.media.canvas import Canvas, Size, Turn, resized
 from vfr.media.limits import VIDEO_SIDE
 from vfr.records import Frame, Image
 
@@ -31,7 +28,7 @@ class Converter:
         return self._canvas.source if self._canvas else self._first_size
 
     def convert(self, picture: VideoFrame, time: float, duration: float = 0.0) -> Frame:
-        turn = _Turn.of(picture)
+        turn = _display_turn(picture)
         size = turn.size((max(1, round(picture.width * self._aspect(picture))), picture.height))
         self._canvas = canvas = self._canvas or Canvas(size, self._side)
         image = turn.image(self._colour(picture, turn.size(canvas.room_for(size))))
@@ -53,29 +50,10 @@ class Converter:
         return self._reformatter.reformat(picture, *size, "bgr24", threads=1).to_ndarray()
 
 
-class _Turn(NamedTuple):
-    """A display matrix, to the nearest quarter turn: swap the axes, then mirror each."""
-
-    swap: bool = False
-    mirror_x: bool = False
-    mirror_y: bool = False
-
-    @classmethod
-    def of(cls, picture: VideoFrame) -> "_Turn":
-        matrix = picture.side_data.get("DISPLAYMATRIX")
-        if matrix is None:
-            return cls()
-        xx, xy, _, yx, yy = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-        return cls(True, yx < 0, xy < 0) if abs(xy) > abs(xx) else cls(False, xx < 0, yy < 0)
-
-    def size(self, size: Size) -> Size:
-        return size[::-1] if self.swap else size
-
-    def image(self, image: Image) -> Image:
-        if self.swap:
-            image = cv2.transpose(image)
-        if self.mirror_x:
-            image = cv2.flip(image, 1)
-        if self.mirror_y:
-            image = cv2.flip(image, 0)
-        return np.ascontiguousarray(image)
+def _display_turn(picture: VideoFrame) -> Turn:
+    """The picture's display matrix, to the nearest quarter turn."""
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return Turn()
+    xx, xy, _, yx, yy = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    return Turn(True, yx < 0, xy < 0) if abs(xy) > abs(xx) else Turn(False, xx < 0, yy < 0)

@@ -1,23 +1,120 @@
-"""Telling a whole video from one that is cut short or damaged."""
+"""Telling a whole video from one that is cut short or damaged.
 
-from av import Packet, VideoStream
+Odd timing alone proves nothing: rates vary, and sound outlasts pictures. So a hole in the
+timestamps, or an end that comes early, counts only if the file's bytes are broken too.
+"""
+
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import av
 from av.container import InputContainer
+
+from vfr.media.clock import LEAP
+from vfr.media.container import format_of, frame_period
+from vfr.media.layout import ELEMENTS, Layout
+
+_TRANSPORT_PACKETS = ((188, 188), (192, 188), (204, 204))  # length, and from sync byte to end
+_NEARBY = 4  # video packets that a parser may put between a break and its hole
+
+
+@dataclass
+class Faults:
+    """What went wrong with one reading of a clip."""
+
+    time: float = 0.0  # how far the reading has got
+    damaged_at: float | None = None
+    cut: bool = False
+
+    def note_damage(self) -> None:
+        if self.damaged_at is None:
+            self.damaged_at = self.time
+
+    def report(self, duration: float) -> str | None:
+        if self.cut:
+            return f"cut short: read as far as {duration:.1f} s"
+        if self.damaged_at is not None:
+            return f"damaged near {self.damaged_at:.1f} s: read what is left of {duration:.1f} s"
+        return None
 
 
 class Inspector:
-    """Watches a file being read, and keeps the first fault."""
+    """Watches the packets of all a file's streams for signs of lost data."""
 
-    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+    def __init__(
+        self, path: Path, container: InputContainer, stream: av.VideoStream, faults: Faults
+    ) -> None:
+        self._path = path
         self._container = container
         self._stream = stream
-        self.fault: str | None = None
+        self._faults = faults
+        self._format = format_of(container)
+        self._period = frame_period(stream)
+        # An ordinary MP4 counts its frames and has an index, which says more than its layout.
+        self._indexed = self._format == "mov" and stream.frames > 0
+        walkable = self._format in ELEMENTS and not self._indexed
+        self._layout = Layout(path, self._format) if walkable else None
+        self._end = -inf  # of any stream, in seconds
+        self._video_end = -inf
+        self._longest_hole = LEAP if self._format == "mpegts" else inf
+        self._count = 0
+        self._last_hole = self._last_break = -inf
 
-    def note(self, fault: str) -> None:
-        self.fault = self.fault or fault
-
-    def see(self, packet: Packet) -> None:
+    def see(self, packet: "av.Packet[Any]") -> None:
+        stamp = packet.pts if packet.dts is None else packet.dts
+        if stamp is not None:
+            tick = float(packet.time_base or 0)
+            length = (packet.duration or 0) * tick
+            self._end = max(self._end, (packet.pts or stamp) * tick + length)
+        if packet.stream_index != self._stream.index:
+            return
+        self._count += 1
+        if stamp is not None:
+            if self._period / 2 < stamp * tick - self._video_end <= self._longest_hole:
+                self._last_hole = self._count
+            self._video_end = stamp * tick + (length or self._period)
         if packet.is_corrupt:
-            self.note("damaged")
+            self._last_break = self._count
+        if self._faults.damaged_at is None and self._shows_loss(packet):
+            self._faults.note_damage()
 
-    def report(self, duration: float) -> str | None:
-        return self.fault and f"{self.fault}; read to {duration:.1f} s"
+    def finish(self) -> None:
+        """Judge the file's ending, once every packet has been seen."""
+        size = self._container.size or 0
+        if self._indexed:
+            entries = self._stream.index_entries
+            self._faults.cut = any(entry.pos + entry.size > size for entry in entries)
+        elif self._format == "mpegts":
+            self._faults.cut = not self._ends_on_a_transport_packet(size)
+        elif self._layout and not self._reached_stated_end():
+            unbroken = self._layout.reaches(size)
+            self._faults.cut = self._layout.claims_more_than(size)
+            if not unbroken:
+                self._faults.note_damage()
+
+    def _shows_loss(self, packet: "av.Packet[Any]") -> bool:
+        if self._format == "mpegts":  # its packet counters also break at a harmless join
+            return self._count - min(self._last_hole, self._last_break) <= _NEARBY
+        if self._layout and self._last_hole == self._count:
+            return packet.is_corrupt or not self._layout.reaches(packet.pos or 0)
+        return packet.is_corrupt
+
+    def _reached_stated_end(self) -> bool:
+        if self._format == "avi":  # FFmpeg scales a short AVI's duration to what is left
+            stated = float(self._stream.frames * (self._stream.time_base or 0))
+            return 0 < stated < self._video_end + self._period / 2
+        if self._format == "mov":  # fragments state only themselves
+            return False
+        stated = ((self._container.start_time or 0) + (self._container.duration or inf)) / 1e6
+        return stated < self._end + self._period / 2
+
+    def _ends_on_a_transport_packet(self, size: int) -> bool:
+        with self._path.open("rb") as file:
+            file.seek(max(0, size - 204))
+            tail = file.read()
+        return any(
+            size % length == 0 or tail[-sync:].startswith(b"G")
+            for length, sync in _TRANSPORT_PACKETS
+        )

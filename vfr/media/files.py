@@ -1,19 +1,19 @@
 """What counts as a media file, and in which order."""
 
 import hashlib
+import os
 import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os.path import isdir
 from pathlib import Path
 
 from vfr.errors import MediaError
 
-_PHOTOS = "jpg jpeg jpe jfif png bmp tif tiff webp heic heif hif avif jp2 pgm ppm pbm pnm"
+_PHOTOS = "jpg jpeg jpe jfif png apng gif bmp tif tiff webp heic heif hif avif jp2 pgm ppm pbm pnm"
 _VIDEOS = (
     "mp4 m4v mov qt 3gp 3g2 mkv webm avi divx flv f4v mpg mpeg mpe m1v m2v vob mod tod ts mts "
-    "m2ts m2t wmv asf ogv mxf nut rm rmvb dv wtv dav ivf gif y4m h264 264 h265 265 hevc mjpeg mjpg"
+    "m2ts m2t wmv asf ogv mxf nut rm rmvb dv wtv dav ivf y4m h264 264 h265 265 hevc mjpeg mjpg"
 )
 PHOTO_SUFFIXES = frozenset(f".{suffix}" for suffix in _PHOTOS.split())
 VIDEO_SUFFIXES = frozenset(f".{suffix}" for suffix in _VIDEOS.split())
@@ -45,6 +45,10 @@ def check_file(path: Path) -> None:
         path.open("rb").close()
 
 
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises without permission)
+
+
 def has_photo_suffix(path: Path) -> bool:
     return path.suffix.lower() in PHOTO_SUFFIXES
 
@@ -57,23 +61,33 @@ def contents(folder: Path) -> list[Path]:
             path
             for path in folder.iterdir()
             if not path.name.startswith(".") and path.name not in _SYSTEM_FOLDERS
-            if path.suffix.lower() in suffixes or isdir(path)
+            if path.suffix.lower() in suffixes or is_folder(path)
+            if not _loops(path)
         ]
     return sorted(paths, key=_natural_order)
 
 
 def media_files(folder: Path) -> list[Path]:
     """The videos and photos directly in `folder`, in natural order: 1, 2, 10."""
-    return [path for path in contents(folder) if not isdir(path)]
+    return [path for path in contents(folder) if not is_folder(path)]
 
 
 def fingerprint(path: Path) -> str:
     """The SHA-256 of a file's content, or of a folder's frames in order, whatever their names."""
-    if isdir(path):
+    if is_folder(path):
         return hashlib.sha256("".join(map(fingerprint, media_files(path))).encode()).hexdigest()
     check_file(path)
     with reading(), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _loops(path: Path) -> bool:
+    """Whether this is a link to a folder that it lies in."""
+    return (
+        is_folder(path)
+        and path.is_symlink()
+        and path.parent.resolve().is_relative_to(path.resolve())
+    )
 
 
 def _natural_order(path: Path) -> tuple[list[int | str], str]:

@@ -3,23 +3,29 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import pairwise
 
 from vfr.errors import require
 from vfr.media.limits import MAX_NAME_LENGTH
 
 # What cameras, phones and people call a recording, as opposed to whoever is in it.
-_RECORDING_WORDS = (
-    "img image images pic picture pictures photo photos foto selfie portrait headshot scan "
-    "vid video videos clip clips movie mov film footage take shot scene seq sequence frame frames "
-    "rec recording capture cam camera webcam screen screenshot snapshot whatsapp untitled "
-    "output input sample test train series session part copy at am pm "
-    "dsc dscn dscf dcim mvi pxl gopr gopro gh gx dji wa win front frontal left right side profile"
+_RECORDING_WORDS = frozenset(
+    """
+    img image images pic picture pictures photo photos foto selfie portrait headshot scan vid
+    video videos clip clips movie mov film footage take shot scene seq sequence frame frames rec
+    recording capture camera webcam screen screenshot snapshot whatsapp untitled output input
+    sample test train series session part copy at am pm dsc dscn dscf dcim mvi pxl gopr gopro gh
+    gx dji wa front frontal left right side profile
+    """.split()  # noqa: SIM905
 )
 # What data sets call the people that they number.
-_PERSON_WORDS = (
-    "s p id person people subject subj sub user speaker talker spk actor participant student "
-    "employee staff member patient candidate individual identity face client guest player"
+_PERSON_WORDS = frozenset(
+    """
+    s p id person people subject subj sub user speaker talker spk actor participant student
+    employee staff member patient candidate individual identity face client guest player
+    """.split()  # noqa: SIM905
 )
+_RANDOM_ID = r"\b[0-9a-f]{8}[0-9a-f-]{16,}\b"
 
 
 def clean_name(text: str) -> str:
@@ -36,16 +42,27 @@ def clean_name(text: str) -> str:
     return name
 
 
-def look_like_one_person(stems: Iterable[str]) -> bool:
-    """Whether these file names tell recordings apart (clip1, alice_2) rather than people."""
-    groups: dict[tuple[str, ...], set[str]] = {}
-    for stem in stems:
-        text = unicodedata.normalize("NFC", stem).casefold()
-        groups.setdefault(tuple(re.findall(r"[^\W\d_]+", text)), set()).add(text)
-    return any(_are_recordings(words, texts) for words, texts in groups.items())
+def name_recordings(stems: Iterable[str]) -> bool:
+    """Whether these file names tell recordings apart (IMG_0001, alice_2) rather than people."""
+    distinct = {unicodedata.normalize("NFC", stem).casefold() for stem in stems}
+    people = {_person_in(stem) for stem in distinct}
+    return () in people or len(people) < len(distinct)
 
 
-def _are_recordings(words: tuple[str, ...], stems: set[str]) -> bool:
-    if set(words) <= set(_RECORDING_WORDS.split()):
-        return True
-    return len(stems) > 1 and words[-1] not in _PERSON_WORDS.split()
+def names_a_recording(folder: str) -> bool:
+    """Whether a folder's name is like clip1. A bare number is how data sets name a person."""
+    return any(map(str.isalpha, folder)) and not _person_in(folder.casefold())
+
+
+def _person_in(stem: str) -> tuple[str, ...]:
+    """The parts of a name that may say who it is: ("alice",) or ("id", "07")."""
+    parts = re.findall(r"\d+|[^\d\s_.,()\[\]-]+", re.sub(_RANDOM_ID, "", stem))
+    return tuple(
+        part
+        for before, part in pairwise(["", *parts])
+        if (_numbers_a_person(before, part) if part.isdecimal() else part not in _RECORDING_WORDS)
+    )
+
+
+def _numbers_a_person(word: str, number: str) -> bool:
+    return word in _PERSON_WORDS and (len(word) > 1 or len(number) < 6)  # P1010001 is a camera's

@@ -1,27 +1,43 @@
 """Choosing the reader for a path."""
 
-from os.path import isdir
+from contextlib import suppress
 from pathlib import Path
 
 from vfr.errors import MediaError
 from vfr.media.clip import Clip
-from vfr.media.files import has_photo_suffix, media_files
+from vfr.media.files import VIDEO_SUFFIXES, is_folder, media_files
 from vfr.media.frame_folder import FrameFolder, is_frame_folder
-from vfr.media.photo import Photo
+from vfr.media.imaging import NotAnImageError
+from vfr.media.photo import open_photo
 from vfr.media.video import Video
 
 
 def open_clip(path: Path) -> Clip:
     """A video, a photo or a folder of one clip's frames. Raises MediaError naming the cause."""
-    if isdir(path):
-        if is_frame_folder(path):
-            return FrameFolder(path)
-        if media_files(path):
-            raise MediaError("not one clip's frames, which are numbered images of one size")
-        raise MediaError("no videos or photos in this folder")
-    return Photo(path) if has_photo_suffix(path) else Video(path)
+    if not is_folder(path):
+        return _open_file(path)
+    if is_frame_folder(path):
+        return FrameFolder(path)
+    if media_files(path):
+        raise MediaError("not one clip's frames, which are numbered images of one size")
+    raise MediaError("no videos or photos in this folder")
 
 
 def frame_times(path: Path) -> list[float]:
-    """The time of every frame that `open_clip(path).frames()` gives."""
+    """The time of every frame."""
     return open_clip(path).times()
+
+
+def _open_file(path: Path) -> Clip:
+    """The suffix says which reader to try first, but the content decides."""
+    if path.suffix.lower() not in VIDEO_SUFFIXES:
+        try:
+            return open_photo(path)
+        except NotAnImageError:
+            return Video(path)
+    try:
+        return Video(path)
+    except MediaError:
+        with suppress(MediaError):
+            return open_photo(path)
+        raise

@@ -1,36 +1,66 @@
 """Who is to be enrolled from what."""
 
 from collections.abc import Iterable
-from os.path import abspath, isdir
+from contextlib import suppress
 from pathlib import Path
 
-from vfr.errors import require
-from vfr.media.files import contents, media_files
+from vfr.errors import MediaError, require
+from vfr.media.files import contents, is_folder, media_files
 from vfr.media.frame_folder import FrameFolder, is_frame_folder
-from vfr.media.names import clean_name, look_like_one_person
-from vfr.media.probes import clips_under
+from vfr.media.names import clean_name, name_recordings, names_a_recording
+from vfr.media.probes import find_probes
 
 
 def find_people(paths: Iterable[Path], name: str | None = None) -> list[tuple[str, Path]]:
-    """Pairs of a person and one of their clips."""
+    """Pairs of a person and one of their clips.
+
+    Without `name`, each file given, and each file or folder in a folder given, names its person.
+    What cannot be read stays in the list, so that `open_clip` can say why.
+    """
     if name is not None:
-        return [(clean_name(name), clip) for path in paths for clip in _clips(path) or [path]]
-    entries = [e for path in paths for e in (contents(path) or [path] if isdir(path) else [path])]
+        owned = [(clean_name(name), path) for path in paths]
+    else:
+        entries = [entry for path in paths for entry in _entries(path)]
+        _check_they_name_people(entries)
+        owned = [(clean_name(_label(entry)), entry) for entry in entries]
+    pairs = [(person, source) for person, path in owned for source in _sources(path)]
+    return list(dict.fromkeys(pairs))
+
+
+def _entries(path: Path) -> list[Path]:
+    with suppress(MediaError):
+        return contents(path) or [path]
+    return [path]
+
+
+def _label(entry: Path) -> str:
+    if not is_folder(entry):
+        return entry.stem
+    return entry.resolve().name if entry.name in ("", "..") else entry.name
+
+
+def _check_they_name_people(entries: list[Path]) -> None:
+    files = [entry for entry in entries if not is_folder(entry)]
+    folders = [entry for entry in entries if is_folder(entry) and _entries(entry) != [entry]]
+    suspects = [folder for folder in folders if names_a_recording(folder.name)]
+    if name_recordings(file.stem for file in files):
+        suspects = files
     require(
-        not look_like_one_person(entry.stem for entry in entries if not isdir(entry)),
-        "these look like one person's clips or photos: say whose with --name",
+        not suspects,
+        f"these look like one person's clips or photos ({_some(suspects)}): "
+        "say whose with --name PERSON, or give each person a folder",
     )
-    return [
-        (clean_name(Path(abspath(entry)).name if isdir(entry) else entry.stem), clip)
-        for entry in entries
-        for clip in _clips(entry) or [entry]
-    ]
 
 
-def _clips(path: Path) -> list[Path]:
+def _some(paths: list[Path]) -> str:
+    return ", ".join([repr(path.name) for path in paths[:2]] + ["..."] * (len(paths) > 2))
+
+
+def _sources(path: Path) -> list[Path]:
+    """The clips at or under `path`, with a folder of stills as its separate photos."""
     return [
         source
-        for clip in clips_under(path, set())
+        for clip in find_probes([path])
         for source in (
             media_files(clip) if is_frame_folder(clip) and FrameFolder(clip).stills else [clip]
         )

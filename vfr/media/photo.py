@@ -1,78 +1,66 @@
-"""Photos, read with Pillow. It is imported late: video needs none of it."""
+"""An image file as a clip: a photo, or an animated GIF, PNG or WebP."""
 
-import warnings
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import cv2
-import numpy as np
 
 from vfr.errors import MediaError
-from vfr.media.canvas import Canvas, Size, resized
 from vfr.media.clip import Clip
-from vfr.media.files import check_file
-from vfr.media.limits import MAX_PHOTO_PIXELS, PHOTO_SIDE, check_size
-from vfr.records import Frame, Image
+from vfr.media.imaging import Easel, open_image
+from vfr.media.limits import MAX_VIDEO_PIXELS, PHOTO_SIDE, VIDEO_SIDE, check_size
+from vfr.media.sampling import Sampler
+from vfr.records import Frame
 
-if TYPE_CHECKING:
-    from PIL.Image import Image as Picture
+_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # in others, more images are pages or previews
 
-# Not all that Pillow knows: for EPS it would start another program.
-_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF", "AVIF", "JPEG2000", "HEIF")
-_EXIF_ORIENTATION = 0x0112
+
+def open_photo(path: Path) -> Clip:
+    with open_image(path) as picture:
+        if picture.format in _ANIMATED_FORMATS and getattr(picture, "is_animated", False):
+            check_size(*picture.size, MAX_VIDEO_PIXELS)
+            return Animation(path)
+    return Photo(path)
 
 
 class Photo(Clip):
     is_photo = True
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self.size = photo_size(path)
-
     def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
-        canvas = Canvas(self.size, PHOTO_SIDE)
-        yield Frame(read_photo(self.path, canvas), 0.0, 0.0, canvas.zoom)
+        easel = Easel(PHOTO_SIDE)
+        image, whole = easel.read(self.path)
+        self.size = easel.canvas.source
+        self.damage = None if whole else "cut short or damaged: read only part of the photo"
+        yield Frame(image, 0.0, 0.0, easel.canvas.zoom)
 
 
-def photo_size(path: Path) -> Size:
-    """The upright size, from the header."""
-    with _opened(path) as picture:
-        return _upright_size(picture)
+class Animation(Clip):
+    def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
+        sampler = Sampler(rate)
+        held = None
+        try:
+            for frame in self._every_frame():
+                if held and sampler.keeps(held.time, frame.time):
+                    yield held
+                held = frame
+                self.duration = frame.time + frame.duration
+        except MediaError:
+            if held is None:
+                raise
+            self.damage = f"cut short or damaged: read as far as {self.duration:.1f} s"
+        if held:
+            yield held
 
+    def _every_frame(self) -> Generator[Frame, None, None]:
+        from PIL import ImageSequence
 
-def read_photo(path: Path, canvas: Canvas) -> Image:
-    """The photo as upright BGR on `canvas`."""
-    from PIL import ImageOps
-
-    with _opened(path) as picture:
-        size = canvas.room_for(_upright_size(picture))
-        ImageOps.exif_transpose(picture, in_place=True)
-        image = cv2.cvtColor(np.asarray(picture.convert("RGB")), cv2.COLOR_RGB2BGR)
-        return canvas.letterbox(resized(image, size))
-
-
-def _upright_size(picture: "Picture") -> Size:
-    sideways = picture.getexif().get(_EXIF_ORIENTATION) in (5, 6, 7, 8)
-    return picture.size[::-1] if sideways else picture.size
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator["Picture"]:
-    import PIL.Image
-    import pillow_heif
-
-    check_file(path)
-    pillow_heif.register_heif_opener()
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            PIL.Image.open(path, "r", _FORMATS) as picture,
-        ):
-            check_size(*picture.size, MAX_PHOTO_PIXELS)
-            yield picture
-    except MediaError:
-        raise
-    except Exception as error:
-        raise MediaError(f"not a photo that vfr can read, or damaged: {error}") from error
+        easel = Easel(VIDEO_SIDE)
+        elapsed = 0
+        with open_image(self.path) as file:
+            for picture in ImageSequence.Iterator(file):
+                check_size(*picture.size, MAX_VIDEO_PIXELS)
+                picture.load()
+                image = easel.draw(picture, picture.size)
+                self.size = easel.canvas.source
+                delay = picture.info.get("duration", 0)
+                delay = delay if delay > 10 else 100  # milliseconds, as browsers play it
+                yield Frame(image, elapsed / 1000, delay / 1000, easel.canvas.zoom)
+                elapsed += delay

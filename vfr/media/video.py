@@ -11,10 +11,9 @@ from vfr.media.clip import Clip
 from vfr.media.container import open_container, video_stream
 from vfr.media.convert import Converter
 from vfr.media.decode import Decoder
+from vfr.media.files import reading
 from vfr.media.sampling import Sampler
 from vfr.records import Frame
-
-_FRAMES_AHEAD = 8
 
 
 class Video(Clip):
@@ -28,15 +27,15 @@ class Video(Clip):
                 self.expected_duration = container.duration / av.time_base
 
     def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
-        return read_ahead(self._read(Sampler(rate)), _FRAMES_AHEAD)
+        return read_ahead(self._read(Sampler(rate)))
 
     def times(self) -> list[float]:
         with open_container(self.path) as container:
-            return [decoded.time for decoded in Decoder(container, Sampler(None))]
+            return [decoded.time for decoded in Decoder(self.path, container, Sampler(None))]
 
     def _read(self, sampler: Sampler) -> Generator[Frame, None, None]:
-        with open_container(self.path) as container:
-            decoder = Decoder(container, sampler)
+        with reading(), open_container(self.path) as container:
+            decoder = Decoder(self.path, container, sampler)
             converter = Converter(decoder.stream)
             frame = None
             for decoded in decoder:
@@ -44,11 +43,11 @@ class Video(Clip):
                     try:
                         frame = converter.convert(decoded.picture, decoded.time, decoded.duration)
                     except av.FFmpegError:
-                        decoder.inspector.note("damaged")
+                        decoder.faults.note_damage()
                         continue
                     self.size = converter.size
                     yield frame
             if frame is None:
                 raise MediaError("damaged or empty: no frame of its video can be decoded")
             self.duration = frame.time + frame.duration
-            self.damage = decoder.inspector.report(self.duration)
+            self.damage = decoder.faults.report(self.duration)
