@@ -16,6 +16,7 @@ import pillow_heif
 from av.stream import Disposition
 
 RATE = 25
+SAME = 3  # the `difference` that lossy coding stays under
 _SOUND_RATE = 48000
 _QUANTISED = {"qmin": "2", "qmax": "3"}
 # Good pictures, quickly. x264 and x265 keep their B-frames, which readers find hardest.
@@ -40,9 +41,15 @@ def moving_pictures(count, size=(128, 96), seed=0):
     backdrop = cv2.resize(patches, size, interpolation=cv2.INTER_CUBIC)
     centres = [
         (round(width * (0.5 + 0.3 * np.cos(turn))), round(height * (0.5 + 0.3 * np.sin(turn))))
-        for turn in np.arange(count) * 0.23
+        for turn in np.arange(count) * 0.29
     ]
-    return [cv2.circle(backdrop.copy(), at, height // 7, (255, 255, 255), -1) for at in centres]
+    return [cv2.circle(backdrop.copy(), at, height // 5, (255, 255, 255), -1) for at in centres]
+
+
+def difference(image, original):
+    """Mean grey levels between two pictures, after bringing the first to the second's size."""
+    image = cv2.resize(image, original.shape[1::-1], interpolation=cv2.INTER_AREA)
+    return cv2.absdiff(*(cv2.cvtColor(i, cv2.COLOR_BGR2GRAY) for i in (image, original))).mean()
 
 
 def write_video(
@@ -171,10 +178,6 @@ def _joined(path, images, codec="libx264", scale=1, start=0):
     return path
 
 
-def _gif(path, images):
-    return write_animation(path, images, format="GIF")
-
-
 def write_animation(path, images, milliseconds=1000 // RATE, **settings):
     first, *rest = map(_rgb, images)
     first.save(path, save_all=True, append_images=rest, duration=milliseconds, **settings)
@@ -212,7 +215,7 @@ VIDEOS = {
     "mpeg2.vob": _video("mpeg2video"),
     "mpeg2.ts": _video("mpeg2video"),
     "wmv2.wmv": _video("wmv2"),
-    "animated.gif": _gif,
+    "animated.gif": write_animation,
     "animated.png": write_animation,
     "animated.webp": partial(write_animation, quality=90, method=0),
     "10-bit.mkv": _video(pix_fmt="yuv420p10le"),

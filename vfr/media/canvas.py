@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from vfr.records import Image
 
@@ -27,7 +26,7 @@ class Turn(NamedTuple):
             image = cv2.flip(image, 1)
         if self.mirror_y:
             image = cv2.flip(image, 0)
-        return np.ascontiguousarray(image)
+        return image
 
 
 class Canvas:

@@ -18,23 +18,29 @@ class Clock:
     _repeats: int = 0
     _offset: float = 0.0
 
-    def tick(self, stamp: float | None, length: float) -> float:
-        """The time of the next frame, which is stamped `stamp` and claims to last `length`."""
+    def tick(self, stamp: float | None, length: float, may_rewind: bool = True) -> float:
+        """The time of the next frame, which is stamped `stamp` and claims to last `length`.
+
+        Unless the stream `may_rewind`, an early stamp is only a frame that came out of order.
+        """
         time = 0.0 if self._time is None else self._time + self._length
         if stamp is not None:
             self._repeats = self._repeats + 1 if stamp == self._stamp else 0
-            if self._time is None or self._starts_anew(stamp):
+            if self._time is None or self._starts_anew(stamp, may_rewind):
                 self._offset = time - stamp
             elif stamp + self._offset > self._time:
                 time = stamp + self._offset
             elif self._repeats < 2:
                 time -= self._length / 2  # a short step lets the stamps catch up
-            self._stamp = stamp
+            if may_rewind or self._stamp is None or stamp > self._stamp:
+                self._stamp = stamp
         self._time, self._length = time, length
         return time
 
-    def _starts_anew(self, stamp: float) -> bool:
+    def _starts_anew(self, stamp: float, may_rewind: bool) -> bool:
         if self._stamp is None:
             return True
         step = stamp - self._stamp
-        return not 0 <= step <= LEAP if self.joinable else step < -_JITTER
+        if step < 0:
+            return may_rewind and (self.joinable or step < -_JITTER)
+        return self.joinable and step > LEAP

@@ -71,5 +71,5 @@ def frame_period(stream: av.VideoStream) -> float:
 def _why_unreadable(path: Path) -> str:
     with path.open("rb") as file:
         if file.read(8)[4:] == b"ftyp":
-            return "cut short or damaged: the MP4 index is missing, so no frame can be read"
+            return "cut short or damaged: its index is missing or broken, so no frame can be read"
     return "not a video or photo that vfr can read, or damaged at its start"

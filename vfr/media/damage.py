@@ -5,6 +5,7 @@ timestamps, or an end that comes early, counts only if the file's bytes are brok
 """
 
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from vfr.media.container import format_of, frame_period
 from vfr.media.layout import ELEMENTS, Layout
 
 _TRANSPORT_PACKETS = ((188, 188), (192, 188), (204, 204))  # length, and from sync byte to end
+_SOUND_TAIL = 0.25  # seconds by which sound commonly outlasts the picture
 _NEARBY = 4  # video packets that a parser may put between a break and its hole
 
 
@@ -33,11 +35,32 @@ class Faults:
             self.damaged_at = self.time
 
     def report(self, duration: float) -> str | None:
-        if self.cut:
-            return f"cut short: read as far as {duration:.1f} s"
-        if self.damaged_at is not None:
-            return f"damaged near {self.damaged_at:.1f} s: read what is left of {duration:.1f} s"
-        return None
+        if not self.cut and self.damaged_at is None:
+            return None
+        # A garbled length field looks just like a missing end.
+        fault = "cut short or damaged" if self.cut else f"damaged near {self.damaged_at:.1f} s"
+        return f"{fault}: read as far as {duration:.1f} s"
+
+
+class Ledger:
+    """Finds frames that went into the decoder and never came out. HEVC's drops them silently."""
+
+    def __init__(self, faults: Faults) -> None:
+        self._faults = faults
+        self._owed: list[float] = []
+        self._shown = inf  # frames before the first picture may refer to what was never recorded
+
+    def expect(self, stamp: float) -> None:
+        heappush(self._owed, stamp)
+
+    def settle(self, stamp: float) -> None:
+        """The decoder has got as far as `stamp`."""
+        lost = 0
+        while self._owed and self._owed[0] <= stamp:
+            lost += self._shown < heappop(self._owed) < stamp
+        self._shown = stamp
+        if lost > 1:  # one may be the second field of a frame
+            self._faults.note_damage()
 
 
 class Inspector:
@@ -52,6 +75,7 @@ class Inspector:
         self._faults = faults
         self._format = format_of(container)
         self._period = frame_period(stream)
+        self._ticks = [float(each.time_base or 0) for each in container.streams]
         # An ordinary MP4 counts its frames and has an index, which says more than its layout.
         self._indexed = self._format == "mov" and stream.frames > 0
         walkable = self._format in ELEMENTS and not self._indexed
@@ -59,13 +83,17 @@ class Inspector:
         self._end = -inf  # of any stream, in seconds
         self._video_end = -inf
         self._longest_hole = LEAP if self._format == "mpegts" else inf
+        self._last_dts = -inf
+        self.rewound = False  # whether the packets' stamps have ever gone back
+        self._position = 0  # in bytes
         self._count = 0
         self._last_hole = self._last_break = -inf
 
     def see(self, packet: "av.Packet[Any]") -> None:
+        self._position = packet.pos or self._position
         stamp = packet.pts if packet.dts is None else packet.dts
         if stamp is not None:
-            tick = float(packet.time_base or 0)
+            tick = self._ticks[packet.stream_index]
             length = (packet.duration or 0) * tick
             self._end = max(self._end, (packet.pts or stamp) * tick + length)
         if packet.stream_index != self._stream.index:
@@ -75,13 +103,18 @@ class Inspector:
             if self._period / 2 < stamp * tick - self._video_end <= self._longest_hole:
                 self._last_hole = self._count
             self._video_end = stamp * tick + (length or self._period)
+        if packet.dts is not None:
+            self.rewound |= packet.dts < self._last_dts
+            self._last_dts = packet.dts
         if packet.is_corrupt:
             self._last_break = self._count
         if self._faults.damaged_at is None and self._shows_loss(packet):
             self._faults.note_damage()
 
-    def finish(self) -> None:
-        """Judge the file's ending, once every packet has been seen."""
+    def finish(self, in_error: bool) -> None:
+        """Judge the file's ending, once the demuxer has stopped, perhaps `in_error`."""
+        if in_error and not self._reached_stated_end():
+            self._faults.note_damage()
         size = self._container.size or 0
         if self._indexed:
             entries = self._stream.index_entries
@@ -93,12 +126,15 @@ class Inspector:
             self._faults.cut = self._layout.claims_more_than(size)
             if not unbroken:
                 self._faults.note_damage()
+        elif self._layout and self._end - self._video_end > _SOUND_TAIL:
+            if not self._layout.reaches(self._position):
+                self._faults.note_damage()
 
     def _shows_loss(self, packet: "av.Packet[Any]") -> bool:
         if self._format == "mpegts":  # its packet counters also break at a harmless join
             return self._count - min(self._last_hole, self._last_break) <= _NEARBY
         if self._layout and self._last_hole == self._count:
-            return packet.is_corrupt or not self._layout.reaches(packet.pos or 0)
+            return packet.is_corrupt or not self._layout.reaches(self._position)
         return packet.is_corrupt
 
     def _reached_stated_end(self) -> bool:
@@ -107,7 +143,9 @@ class Inspector:
             return 0 < stated < self._video_end + self._period / 2
         if self._format == "mov":  # fragments state only themselves
             return False
-        stated = ((self._container.start_time or 0) + (self._container.duration or inf)) / 1e6
+        # Most muxers count a duration from zero, but some from the first stamp.
+        start, duration = self._container.start_time or 0, self._container.duration or inf
+        stated = (duration if duration > start else start + duration) / av.time_base
         return stated < self._end + self._period / 2
 
     def _ends_on_a_transport_packet(self, size: int) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from math import inf
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from vfr.media.clock import Clock
 from vfr.media.container import format_of, frame_period, video_stream
-from vfr.media.damage import Faults, Inspector
+from vfr.media.damage import Faults, Inspector, Ledger
 from vfr.media.sampling import Sampler, Sparer
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -20,6 +20,7 @@ Packet: TypeAlias = "av.Packet[Any]"
 _JOINABLE_FORMATS = ("mpeg", "mpegts")
 _STANDALONE_CODECS = ("mjpeg", "prores", "dnxhd", "dvvideo")
 _REORDERING_CODECS = ("h264", "hevc", "mpeg1video", "mpeg2video")
+_PROGRESSIVE = 1  # FFmpeg's field order
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Decoder:
         self.stream = video_stream(container)
         self.faults = Faults()
         self._inspector = Inspector(path, container, self.stream, self.faults)
+        self._ledger = Ledger(self.faults)
         self._container = container
         self._codec = self.stream.codec_context
         self._sampler = sampler
@@ -53,8 +55,10 @@ class Decoder:
         held = None
         for picture in self._pictures():
             stamp = self._seconds(picture.pts if self._has_pts else picture.dts)
+            if stamp is not None:
+                self._ledger.settle(stamp)
             length = max(picture.duration, 0) * self._tick or self._period
-            time = self.faults.time = self._clock.tick(stamp, length)
+            time = self.faults.time = self._clock.tick(stamp, length, self._inspector.rewound)
             if held:
                 # In a damaged file, a long wait is a hole and not a picture held on screen.
                 longest = inf if self.faults.damaged_at is None else held.duration
@@ -62,6 +66,8 @@ class Decoder:
                 held.following, held.duration = time, min(time - held.time, until_spared, longest)
                 yield held
             held = Decoded(picture, stamp, time, length)
+        if held and held.stamp is not None:
+            self._ledger.settle(inf)
         if held:
             yield held
 
@@ -82,22 +88,40 @@ class Decoder:
                 yield picture
 
     def _wanted_packets(self) -> Iterator[Packet]:
-        """Packets to decode. The decoder may skip those spared, if no other frame needs them."""
-        for packet, following in pairwise(chain(self._packets(), [None])):
-            assert packet
+        if self._codec.name in _STANDALONE_CODECS:
+            return self._without_spared_frames()
+        if self._codec.name in _REORDERING_CODECS and self._has_pts:
+            return self._with_skips_allowed()
+        return self._packets()
+
+    def _without_spared_frames(self) -> Iterator[Packet]:
+        held = None
+        for packet in self._packets():
+            stamp, following = self._seconds(held.pts if held else None), self._seconds(packet.pts)
+            if held and not self._sparer.spares_standalone(stamp, following, self._spacing):
+                yield held
+            held = packet
+        if held:
+            yield held
+
+    def _with_skips_allowed(self) -> Iterator[Packet]:
+        """Every packet, but the decoder may skip a spared one that no other frame refers to."""
+        for packet in self._packets():
             stamp = self._seconds(packet.pts)
-            spacing = self._sampler.spacing(self.faults.time)
-            skip = False
-            if stamp is not None and self._codec.name in _STANDALONE_CODECS:
-                after = self._seconds(following.pts) if following else None
-                if self._sparer.spares_standalone(stamp, after or inf, spacing):
-                    continue
-            elif stamp is not None and self._has_pts and self._codec.name in _REORDERING_CODECS:
-                skip = self._sparer.spares_reordered(stamp, spacing)
-            self._codec.skip_frame = "NONREF" if skip else "DEFAULT"
+            spared = stamp is not None and self._sparer.spares_reordered(stamp, self._spacing)
+            self._codec.skip_frame = "NONREF" if spared else "DEFAULT"
+            # Some muxers stamp B-frames in decoding order, and then stamps prove nothing.
+            in_order = self._sparer.saw_reordering or not self._codec.has_b_frames
+            if stamp is not None and in_order and not spared and not packet.is_discard:
+                self._ledger.expect(stamp)
             yield packet
 
+    @property
+    def _spacing(self) -> float:
+        return self._sampler.spacing(self.faults.time)
+
     def _packets(self) -> Iterator[Packet]:
+        in_error = False
         try:
             for packet in self._container.demux():
                 if packet.size:
@@ -105,8 +129,27 @@ class Decoder:
                     if packet.stream_index == self.stream.index:
                         yield packet
         except av.FFmpegError:
-            self.faults.note_damage()
-        self._inspector.finish()
+            in_error = True
+        except IndexError:
+            pass  # PyAV's way to end a file in which a new stream appeared after the header
+        self._inspector.finish(in_error)
 
     def _seconds(self, ticks: int | None) -> float | None:
         return None if ticks is None else ticks * self._tick
+
+
+def listed_times(container: InputContainer) -> list[float] | None:
+    """Frame times with no decoding, if each packet is plainly one stamped frame."""
+    stream = video_stream(container)
+    codec = stream.codec_context
+    if format_of(container) not in ("mov", "matroska") or codec.name not in ("h264", "hevc"):
+        return None
+    try:
+        packets = [(p.pts, p.is_keyframe, p.is_discard) for p in container.demux(stream) if p.size]
+    except av.FFmpegError:
+        return None
+    stamps = sorted({pts for pts, _, discarded in packets if pts is not None and not discarded})
+    starts_cleanly = stamps and packets[0] == (stamps[0], True, False)
+    if not starts_cleanly or len(stamps) < len(packets) or codec.field_order > _PROGRESSIVE:
+        return None
+    return [(stamp - stamps[0]) * float(stream.time_base or 0) for stamp in stamps]

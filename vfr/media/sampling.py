@@ -41,6 +41,7 @@ class Sparer:
     """Picks the packets that lie between two anchors: close frames that will be decoded."""
 
     def __init__(self) -> None:
+        self.saw_reordering = False
         self._before = self._after = -inf
         self._spared: deque[float] = deque(maxlen=64)  # more than a decoder holds back
 
@@ -49,10 +50,15 @@ class Sparer:
         if not self._before < stamp < self._after:
             self._before, self._after = self._after if stamp > self._after else -inf, stamp
             return False
+        self.saw_reordering = True
         return self._spare(stamp, self._after - self._before, 1.5 * spacing)
 
-    def spares_standalone(self, stamp: float, following: float, spacing: float) -> bool:
+    def spares_standalone(
+        self, stamp: float | None, following: float | None, spacing: float
+    ) -> bool:
         """For codecs whose every frame stands alone."""
+        if stamp is None or following is None:
+            return False
         between = self._before < stamp < following
         if between and self._spare(stamp, following - self._before, spacing):
             return True

@@ -10,7 +10,7 @@ from vfr.media.background import read_ahead
 from vfr.media.clip import Clip
 from vfr.media.container import open_container, video_stream
 from vfr.media.convert import Converter
-from vfr.media.decode import Decoder
+from vfr.media.decode import Decoder, listed_times
 from vfr.media.files import reading
 from vfr.media.sampling import Sampler
 from vfr.records import Frame
@@ -30,7 +30,11 @@ class Video(Clip):
         return read_ahead(self._read(Sampler(rate)))
 
     def times(self) -> list[float]:
-        with open_container(self.path) as container:
+        with reading(), open_container(self.path) as container:
+            times = listed_times(container)
+        if times:
+            return times
+        with reading(), open_container(self.path) as container:
             return [decoded.time for decoded in Decoder(self.path, container, Sampler(None))]
 
     def _read(self, sampler: Sampler) -> Generator[Frame, None, None]:
