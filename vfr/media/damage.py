@@ -126,16 +126,16 @@ class Inspector:
             self._faults.cut = self._layout.claims_more_than(size)
             if not unbroken:
                 self._faults.note_damage()
-        elif self._layout and self._end - self._video_end > _SOUND_TAIL:
-            if not self._layout.reaches(self._position):
-                self._faults.note_damage()
+        elif self._end - self._video_end > _SOUND_TAIL and self._is_broken_so_far():
+            self._faults.note_damage()
+
+    def _is_broken_so_far(self) -> bool:
+        return self._layout is not None and not self._layout.reaches(self._position)
 
     def _shows_loss(self, packet: "av.Packet[Any]") -> bool:
         if self._format == "mpegts":  # its packet counters also break at a harmless join
             return self._count - min(self._last_hole, self._last_break) <= _NEARBY
-        if self._layout and self._last_hole == self._count:
-            return packet.is_corrupt or not self._layout.reaches(self._position)
-        return packet.is_corrupt
+        return packet.is_corrupt or (self._last_hole == self._count and self._is_broken_so_far())
 
     def _reached_stated_end(self) -> bool:
         if self._format == "avi":  # FFmpeg scales a short AVI's duration to what is left

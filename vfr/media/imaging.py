@@ -1,5 +1,6 @@
 """Image files, read with Pillow. It is imported late, because video needs none of it."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -121,3 +122,4 @@ def _set_up_pillow() -> None:
     pillow_heif.register_heif_opener()
     # It warns of odd metadata, and of sizes that our own limit allows.
     warnings.filterwarnings("ignore", module=r"PIL\.")
+    logging.getLogger("PIL").addHandler(logging.NullHandler())

@@ -9,6 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 _HEAD_BYTES = 40
+# Matroska's ids down to a cluster's children. Almost any bytes would parse as an unknown one.
+_MATROSKA_PARENTS = (bytes.fromhex("18538067"), bytes.fromhex("1f43b675"))  # segment, cluster
+_MATROSKA_LEAVES = tuple(
+    map(
+        bytes.fromhex,
+        "1a45dfa3 114d9b74 1549a966 1654ae6b 1c53bb6b 1941a469 1043a770 1254c367 "  # noqa: SIM905
+        "e7 a7 ab a3 a0 af 5854 ec bf".split(),
+    )
+)
 
 
 class _Element(NamedTuple):
@@ -46,12 +55,12 @@ def _matroska(head: bytes) -> _Element | None:
     # The leading zero bits of an id or a size give its width.
     id_width = 9 - head[0].bit_length()
     size_width = 9 - head[id_width].bit_length()
-    if id_width > 4 or size_width > 8:
+    if size_width > 8 or not head.startswith(_MATROSKA_PARENTS + _MATROSKA_LEAVES):
         return None
     header = id_width + size_width
     unknown = (1 << 7 * size_width) - 1
     size = int.from_bytes(head[id_width:header]) & unknown
-    if head[:4] in (b"\x18\x53\x80\x67", b"\x1f\x43\xb6\x75"):  # a segment or a cluster
+    if head.startswith(_MATROSKA_PARENTS):
         return _Element(header, 0 if size == unknown else header + size)
     return _Element(header + size)
 
