@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]  # of any float type; NumPy's stubs cannot follow arithmetic that mixes them
 Ints = NDArray[np.integer[Any]]
 # (height, width, 3) in OpenCV's BGR order, or (height, width) grey; uint8.
 Image = NDArray[Any]
@@ -65,6 +65,10 @@ class Face:
     certainty: float = 1.0
     landmarks: Floats | None = None
 
+    def __post_init__(self) -> None:
+        # A stored box comes back as a plain tuple.
+        object.__setattr__(self, "box", Box(*self.box))
+
     def mapped(self, scale: float, shift: tuple[float, float]) -> "Face":
         """This face where each point p has gone to `p * scale + shift`."""
         x, y, width, height = (value * scale for value in self.box)
@@ -81,9 +85,82 @@ class Crop:
 
 
 @dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A crop as it is stored."""
+
+    jpeg: bytes
+    face: Face
+    time: float
+
+
+@dataclass(frozen=True, eq=False)
 class FaceSet:
     """The descriptors of one video or photo of one person, in frame order."""
 
     person: int  # people are numbered from 0, with none missing
     vectors: Floats  # (frames, D)
     variants: Floats | None = None  # (frames, k, D): the same faces shifted, blurred, relit
+
+    def with_variants(self, frames: slice | NDArray[Any] = slice(None)) -> Floats:
+        """The chosen frames and their variants, as rows."""
+        if self.variants is None:
+            return self.vectors[frames]
+        variants = self.variants[frames].reshape(-1, self.vectors.shape[1])
+        return np.concatenate([self.vectors[frames], variants])
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A tracked face in one frame."""
+
+    track: int
+    frame: Frame
+    face: Face
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A sighting chosen as evidence."""
+
+    time: float
+    crop: Crop
+    vector: Floats  # for the scorer
+    look: Floats  # for telling whether two faces are one person's; of unit length
+    quality: float  # from 0 to 1: its weight among its track's samples
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """A bounded piece of a track. A long track leaves the chain as many."""
+
+    track: int
+    shot: int
+    trail: Floats  # a row a sighting: time, then x, y, width and height in source pixels
+    end: float
+    samples: tuple[Sample, ...]
+    is_last: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One face from when it came into view until it left. Only its trail grows with its length."""
+
+    number: int
+    shot: int
+    trail: Floats  # as in a stretch
+    end: float
+    weight: float  # the total quality of all its samples
+    look: Floats  # their weighted mean look: the shorter, the more they vary
+    portrait: bytes  # a small JPEG of the best
+    face_size: float  # that face's side in pixels
+    sharpness: float
+    samples: tuple[Sample, ...] = ()  # a varied few, if any were asked for
+    scores: Floats | None = None  # one a person, if it was scored
+
+    @property
+    def start(self) -> float:
+        return float(self.trail[0, 0])
+
+    def overlaps(self, other: "Track") -> bool:
+        """Whether both were in view at once, which makes them two people."""
+        return bool(self.start <= other.trail[-1, 0] and other.start <= self.trail[-1, 0])

@@ -41,6 +41,8 @@ def test_likelihood_equals_the_dense_gaussian(seed, count, p, q):
     model = random_model(rng, p=p, q=q)
     frames = sample(rng, model, count)
     assert model.log_likelihood(frames) == pytest.approx(dense_log_likelihood(model, frames))
+    alone = [dense_log_likelihood(model, frame[None]) for frame in frames]
+    assert model.log_densities(frames) == pytest.approx(alone)
 
 
 @given(seeds, st.integers(1, 4), st.integers(1, 4))
@@ -128,7 +130,7 @@ def test_clustering_finds_planted_groups_and_absorbs_a_stray_frame():
     rng = np.random.default_rng(0)
     model = random_model(rng, size=60, p=12)
     a, b, stray = sample(rng, model, 12), sample(rng, model, 8), sample(rng, model, 1)
-    labels = plda.cluster(plda.Similarity(model), np.vstack([a[:6], b, stray, a[6:]]))
+    labels = plda.cluster(model, np.vstack([a[:6], b, stray, a[6:]]))
     assert np.delete(labels, 14).tolist() == [0] * 6 + [1] * 8 + [0] * 6
     assert labels[14] in (0, 1)
 
@@ -138,7 +140,7 @@ def test_clusters_are_large_enough_or_there_is_one(seed, count, threshold):
     rng = np.random.default_rng(seed)
     model = random_model(rng)
     frames = np.vstack([sample(rng, model, 10) for _ in range(3)])[:count]
-    sizes = np.bincount(plda.cluster(plda.Similarity(model), frames, threshold=threshold))
+    sizes = np.bincount(plda.cluster(model, frames, threshold=threshold))
     assert sizes.sum() == count
     assert len(sizes) == 1 or sizes.min() >= 4
 

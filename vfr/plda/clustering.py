@@ -15,25 +15,22 @@ class Similarity:
 
     def __init__(self, model: Plda) -> None:
         self._model = model
-        self._gains, self._basis = np.linalg.eigh(model.marginal.gain)
 
     def summarise(self, frames: Floats) -> Floats:
         """One summary for each of the (n, D) frames."""
         evidence, _ = self._model.marginal.project(frames - self._model.mean)
-        return np.column_stack([np.ones(len(frames)), evidence @ self._basis])
+        return np.column_stack([np.ones(len(frames)), evidence @ self._model.spectrum[1]])
 
     def __call__(self, a: Floats, b: Floats) -> Floats:
         return self._cohesion(a + b) - self._cohesion(a) - self._cohesion(b)
 
     def _cohesion(self, summary: Floats) -> Floats:
-        precision = 1 + summary[..., :1] * self._gains
-        return (summary[..., 1:] ** 2 / precision - np.log(precision)).sum(axis=-1) / 2
+        return self._model.cohesion(summary[..., :1], summary[..., 1:])
 
 
-def cluster(
-    similarity: Similarity, frames: Floats, *, threshold: float = 0.0, smallest: int = 4
-) -> Ints:
+def cluster(model: Plda, frames: Floats, *, threshold: float = 0.0, smallest: int = 4) -> Ints:
     """Number each frame's cluster from 0. `threshold` is the paper's δ and `smallest` its η."""
+    similarity = Similarity(model)
     summaries = similarity.summarise(frames)
     labels = np.zeros(len(frames), dtype=int)
     groups = summaries[:1].copy()

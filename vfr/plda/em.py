@@ -137,10 +137,10 @@ def principal_axes(rows: Floats, rank: int) -> Floats:
     """The (D, rank) leading axes of `rows`, each as long as the rows' deviation along it."""
     if min(rows.shape) > 3 * rank + 10:
         # Subspace iteration: EM only needs a start, and a full SVD would cost more than all of it.
-        basis = np.random.default_rng(0).standard_normal((len(rows), rank + 10))
+        basis: Floats = np.random.default_rng(0).standard_normal((len(rows), rank + 10))
         for _ in range(3):
             basis = np.linalg.qr(rows @ (rows.T @ basis)).Q
-        sketch = basis.T @ rows
+        sketch: Floats = basis.T @ rows
     else:
         sketch = rows
     _, lengths, axes = np.linalg.svd(sketch, full_matrices=False)
@@ -158,7 +158,7 @@ class _Centred:
             "PLDA needs one or more classes, each a non-empty (frames, D) array with the same D",
         )
         self.count = sum(map(len, classes))
-        self.mean = sum(frames.sum(axis=0, dtype=float) for frames in classes) / self.count
+        self.mean = np.sum([each.sum(axis=0, dtype=float) for each in classes], axis=0) / self.count
         require(np.isfinite(self.mean).all(), "PLDA needs finite vectors, without NaN or infinity")
         self.classes = [frames - self.mean for frames in classes]
         self.squares = reduce(add, ((frames**2).sum(axis=0) for frames in self.classes))

@@ -35,5 +35,5 @@ def fuse(scores: Floats, rule: str = "mean", weights: Floats | None = None) -> F
 
 
 def fuse_pieces(fused: Floats, rule: str, weights: Floats) -> Floats:
-    """The fusion of a whole probe from the fusions of its pieces, so that frames need no keeping."""
+    """The fusion of a whole probe from the fusions of its pieces, so no frame need be kept."""
     return fuse(fused, "mean" if rule == "vote" else rule, weights)

@@ -1,7 +1,7 @@
 """Local models: one Gaussian for each cluster of enrolled frames, and batched matching."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,16 @@ class LocalModels:
         counts = np.array([len(cluster) for cluster in clusters], dtype=float)
         means = np.stack([cluster.mean(axis=0, dtype=float) for cluster in clusters])
         return cls(shared, shared.within[None] if within is None else within, counts, means)
+
+    def fading(self, share: float) -> "LocalModels":
+        """These models with one more axis of variation each: towards and away from μ.
+
+        A face seen in worse conditions looks more average. Without this axis, the most average
+        cluster wins every blurred probe.
+        """
+        within = np.broadcast_to(self.within, (len(self.means), *self.within.shape[1:]))
+        axes = share * (self.means - self.shared.mean)
+        return replace(self, within=np.concatenate([within, axes[..., None]], axis=2))
 
     def score(self, frames: Floats) -> Floats:
         """log p(frame | cluster's frames), as (frames, clusters)."""

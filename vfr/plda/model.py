@@ -34,6 +34,24 @@ class Plda:
     def marginal(self) -> "Marginal":
         return Marginal(self, self.within)
 
+    @cached_property
+    def spectrum(self) -> tuple[Floats, Floats]:
+        """The eigenvalues and eigenvectors of A."""
+        gains, basis = np.linalg.eigh(self.marginal.gain)
+        return gains, basis
+
+    def log_densities(self, frames: Floats) -> Floats:
+        """log p of each frame on its own, as anybody's."""
+        centred = frames - self.mean
+        about_identity, about_within = self.marginal.project(centred)
+        shared = self.cohesion(np.ones((1, 1)), about_identity @ self.spectrum[1])
+        return self.marginal.log_density(centred, about_within) + shared
+
+    def cohesion(self, counts: Floats, evidence: Floats) -> Floats:
+        """f(n, s): the part of a group's log-likelihood that comes from sharing one h."""
+        precision = 1 + counts * self.spectrum[0]
+        return (evidence**2 / precision - np.log(precision)).sum(axis=-1) / 2
+
     def log_likelihood(self, frames: Floats) -> float:
         """log p of (n, D) frames that all show one class."""
         return self.marginal.infer(frames - self.mean).log_likelihood

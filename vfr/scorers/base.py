@@ -6,6 +6,7 @@ can store it without pickling. Scores are higher for a better match.
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Protocol, runtime_checkable
 
 from vfr.plda.fusion import fuse
@@ -32,8 +33,14 @@ class Scorer(Protocol):
         """Learn the people of `sets`. Annotate the exact model class: loading reads it."""
 
 
-def score_track(model: Model, frames: Floats, fusion: str) -> Floats:
+def score_track(model: Model, frames: Floats, fusion: str, weights: Floats | None = None) -> Floats:
     """One score a person for a track, from either kind of model."""
     if isinstance(model, SetModel):
         return model.score_set(frames)
-    return fuse(model.score_frames(frames), fusion)
+    return fuse(model.score_frames(frames), fusion, weights)
+
+
+def by_person(sets: Sequence[FaceSet]) -> list[list[FaceSet]]:
+    """Each person's sets, in the people's order."""
+    ordered = sorted(sets, key=lambda each: each.person)
+    return [list(own) for _, own in groupby(ordered, key=lambda each: each.person)]

@@ -1,0 +1,59 @@
+"""The command line: a file a command, and no logic."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from vfr.cli.terminal import plain
+from vfr.errors import SettingsError, VfrError
+
+# Each is the `command` of the module of that name, imported only when it is called.
+_COMMANDS = {
+    "enroll": "Add people to a gallery from their videos and photos.",
+    "identify": "Tell who appears when in videos and photos.",
+    "gallery": "List, show, rename and remove people, or rebuild their models.",
+    "calibrate": "Tighten a gallery with footage of people who are not in it.",
+    "demo": "Make a few clips of real faces, enrol them and identify two probes.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"vfr.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (VfrError, OSError, MemoryError) as error:
+            click.echo(f"Error: {plain(str(error) or 'out of memory')}", err=True)
+            raise SystemExit(2 if isinstance(error, SettingsError) else 1) from error
+        except KeyboardInterrupt:
+            # Worker threads may be an hour into a file, and Python would wait for them.
+            click.echo("Stopped.", err=True)
+            sys.stdout.flush()
+            os._exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="vfr")
+def cli() -> None:
+    """Who is in this video, and when."""
+
+
+def main() -> None:
+    # The matrices are small, and idle BLAS threads would spin on the decoder's cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    cli(prog_name="vfr")

@@ -1,0 +1,87 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vfr.detectors import DETECTORS
+from vfr.features import FEATURES
+from vfr.pipeline.recipe import RECIPES
+from vfr.scorers import SCORERS
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+# Whether a file can be read is for the command to say, so that one bad file stops no batch.
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if bad := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"{bad[0]!r} is not KEY=VALUE")
+    return {key.strip(): value.strip() for key, _, value in (pair.partition("=") for pair in pairs)}
+
+
+gallery = click.option(
+    "--gallery",
+    type=PATH,
+    metavar="FILE",
+    help="The gallery.  [default: VFR_GALLERY, or gallery.vfr]",
+)
+models = click.option(
+    "--models",
+    type=PATH,
+    metavar="DIR",
+    help="A folder of networks with a models.toml.  [default: VFR_MODELS]",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON a result.")
+settings = click.option(
+    "--set",
+    "settings",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_settings,
+    help="Change one setting of the recipe.",
+)
+false_accept = click.option(
+    "--false-accept",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.01,
+    show_default=True,
+    metavar="RATE",
+    help="The chance that a stranger gets a name.",
+)
+policy = together(
+    click.option(
+        "--closed-set", is_flag=True, help="Everyone is enrolled: always name the best candidate."
+    ),
+    false_accept,
+)
+recipe = together(
+    click.option(
+        "--recipe",
+        type=click.Choice(list(RECIPES)),
+        help="A new gallery gets classic; across days, use neural.",
+    ),
+    click.option(
+        "--detector", type=click.Choice(list(DETECTORS)), help="In place of the recipe's."
+    ),
+    click.option("--feature", type=click.Choice(list(FEATURES)), help="In place of the recipe's."),
+    click.option(
+        "--scorer",
+        type=click.Choice(list(SCORERS)),
+        metavar="NAME",
+        help=f"In place of the recipe's: {', '.join(SCORERS)}.",
+    ),
+    settings,
+)

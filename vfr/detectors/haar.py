@@ -1,0 +1,69 @@
+"""The Viola-Jones detector, with OpenCV's frontal `alt2` cascade."""
+
+import threading
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any, ClassVar
+
+import cv2
+
+from vfr.detectors.base import Detector
+from vfr.errors import ModelError, require
+from vfr.features.base import resize
+from vfr.records import Box, Face, Image
+
+_WINDOW = 20  # the cascade's own size in pixels
+_loaded = threading.local()  # a cascade can be neither shared between threads nor pickled
+
+
+@dataclass(frozen=True)
+class Haar(Detector):
+    smallest: float = 1 / 16  # of the picture's shorter side
+    step: float = 1.25  # between the sizes that a quick scan tries
+
+    sure: ClassVar[float] = 0.52
+    quick_side: ClassVar[int] = 30
+    precise_side: ClassVar[int] = 48
+
+    def __post_init__(self) -> None:
+        require(0 < self.smallest <= 1, "smallest must be above 0 and at most 1")
+        require(1.01 <= self.step <= 2, "step must be from 1.01 to 2")
+
+    def smallest_face(self, height: int, width: int, still: bool) -> float:
+        return max(self.smallest * min(height, width), _WINDOW)
+
+    def scan(self, image: Image, smallest: float, *, thorough: bool = False) -> list[Face]:
+        zoom = smallest / _WINDOW
+        height, width = (max(round(length / zoom), 1) for length in image.shape[:2])
+        grey = resize(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), width, height)
+        faces = _detect(grey, 1.1, 2) if thorough else _detect(grey, self.step, 1)
+        return [face.mapped(zoom, (0, 0)) for face in faces]
+
+    def in_window(self, window: Image, side: int) -> list[Face]:
+        grey = cv2.cvtColor(window, cv2.COLOR_BGR2GRAY)
+        # The cascade skips patches of low contrast, such as a face against the light.
+        _, deviation = cv2.meanStdDev(grey[side // 2 : -side // 2, side // 2 : -side // 2])
+        if deviation[0, 0] < 30:
+            grey = cv2.equalizeHist(grey)
+        sizes = {"minSize": (round(side * 0.72),) * 2, "maxSize": (round(side * 1.45),) * 2}
+        return _detect(grey, 1.1, 1, **sizes)
+
+
+def _detect(grey: Image, step: float, neighbours: int, **sizes: Any) -> list[Face]:
+    boxes, votes = _cascade().detectMultiScale2(grey, step, neighbours, **sizes)
+    return [
+        Face(Box(*map(float, box)), count / (count + 10))
+        for box, count in zip(boxes, map(int, votes), strict=True)
+    ]
+
+
+def _cascade() -> Any:
+    if not hasattr(_loaded, "cascade"):
+        if not hasattr(cv2, "CascadeClassifier"):
+            raise ModelError(
+                "this OpenCV has no Viola-Jones detector, as another OpenCV wheel overwrote it; "
+                "uninstall every opencv-* package, then install opencv-contrib-python-headless"
+            )
+        path = files("cv2.data") / "haarcascade_frontalface_alt2.xml"
+        _loaded.cascade = cv2.CascadeClassifier(str(path))
+    return _loaded.cascade

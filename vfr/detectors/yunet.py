@@ -1,0 +1,79 @@
+"""The YuNet detector (Wu, Peng and Yu, 2023), which also gives five landmarks."""
+
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from vfr.detectors.base import Detector, distinct
+from vfr.errors import ModelError, require
+from vfr.features.base import resize
+from vfr.networks import Network
+from vfr.records import Box, Face, Image
+
+# The network finds faces of about 10 to 300 pixels; these are the sizes that it is good at.
+_SMALL, _LARGE = 12, 240
+_loaded = threading.local()  # a network holds its input, so threads cannot share one
+_creating = threading.Lock()
+
+
+@dataclass(frozen=True)
+class YuNet(Network, Detector):
+    file: str = field(default="face_detection_yunet_2023mar.onnx", compare=False)
+    sha256: str = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
+    smallest: float = 1 / 32  # of a frame's shorter side; photos are searched 3 times finer
+
+    sure: ClassVar[float] = 0.85
+    quick_side: ClassVar[int] = 32
+    precise_side: ClassVar[int] = 80
+
+    def __post_init__(self) -> None:
+        require(0 < self.smallest <= 1, "smallest must be above 0 and at most 1")
+
+    def smallest_face(self, height: int, width: int, still: bool) -> float:
+        return max(self.smallest * min(height, width) / (3 if still else 1), _SMALL)
+
+    def scan(self, image: Image, smallest: float, *, thorough: bool = False) -> list[Face]:
+        zoom, faces = smallest / _SMALL, []
+        while True:
+            height, width = (max(round(length / zoom), 1) for length in image.shape[:2])
+            faces += [
+                face.mapped(zoom, (0, 0)) for face in self._detect(resize(image, width, height))
+            ]
+            if min(height, width) <= _LARGE:
+                return distinct(faces)
+            zoom *= 4
+
+    def in_window(self, window: Image, side: int) -> list[Face]:
+        return [face for face in self._detect(window) if side / 2 < face.box.side < 2 * side]
+
+    def _detect(self, image: Image) -> list[Face]:
+        path = self.verified_path()
+        try:
+            networks = vars(_loaded)
+            if str(path) not in networks:
+                networks[str(path)] = _create(path)
+            network = networks[str(path)]
+            network.setInputSize(image.shape[1::-1])
+            _, rows = network.detect(image)
+        except cv2.error as error:
+            raise ModelError(f"cannot run {path} as a YuNet detector; check models.toml") from error
+        return [
+            Face(Box(*row[:4].tolist()), float(row[14]), row[4:14].reshape(5, 2))
+            for row in (() if rows is None else rows)
+            if np.isfinite(row).all() and row[2:4].min() >= 4
+        ]
+
+
+def _create(path: Path) -> cv2.FaceDetectorYN:
+    # OpenCV 5 warns about its own default settings here.
+    with _creating:
+        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        try:
+            weights, no_config = np.fromfile(path, np.uint8), np.empty(0, np.uint8)
+            return cv2.FaceDetectorYN.create("onnx", weights, no_config, (64, 64), 0.5)
+        finally:
+            cv2.utils.logging.setLogLevel(level)

@@ -1,0 +1,99 @@
+"""A face aligned by five landmarks and embedded by any ONNX network."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+
+from vfr.errors import ModelError, require
+from vfr.features.base import Feature
+from vfr.networks import Network
+from vfr.records import Crop, Floats, Image
+
+_PROVIDERS = (
+    "CUDAExecutionProvider",
+    "ROCMExecutionProvider",
+    "DmlExecutionProvider",
+    "CPUExecutionProvider",
+)
+
+
+@dataclass(frozen=True)
+class Embedding(Network, Feature):
+    """The defaults describe SFace (Zhong et al., 2021), as OpenCV publishes it."""
+
+    file: str = field(default="face_recognition_sface_2021dec.onnx", compare=False)
+    sha256: str = "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
+    size: int = 112
+    channels: Literal["rgb", "bgr"] = "rgb"
+    mean: float | tuple[float, ...] = 0.0  # the network takes (pixel − mean) / scale
+    scale: float = 1.0
+    template: tuple[tuple[float, ...], ...] = (
+        (38.2946, 51.6963),
+        (73.5318, 51.5014),
+        (56.0252, 71.7366),
+        (41.5493, 92.3655),
+        (70.7299, 92.2041),
+    )
+    threshold: float | None = 0.363  # its makers' same-person cosine, one against one
+
+    def __post_init__(self) -> None:
+        require(16 <= self.size <= 1024, "size must be from 16 to 1024")
+        require(np.size(self.mean) in (1, 3), "mean must be one number or three")
+        require(self.scale > 0, "scale must be above 0")
+        require(
+            [len(point) for point in self.template] == [2] * 5 and len(set(self.template)) == 5,
+            "template must be five different [x, y] points",
+        )
+        require(self.threshold is None or 0 < self.threshold < 1, "threshold must be in (0, 1)")
+
+    def patch(self, crop: Crop) -> Image:
+        require(
+            crop.face.landmarks is not None, "an embedding needs landmarks: use --detector yunet"
+        )
+        warp = similarity_transform(np.asarray(crop.face.landmarks), np.array(self.template))
+        return cv2.warpAffine(crop.image, warp, (self.size,) * 2, borderMode=cv2.BORDER_REPLICATE)
+
+    def describe(self, patches: Image) -> Floats:
+        pixels = patches[..., ::-1] if self.channels == "rgb" else patches
+        inputs = (
+            pixels.transpose(0, 3, 1, 2) - np.array(self.mean, np.float32).reshape(-1, 1, 1)
+        ) / self.scale
+        path = self.verified_path()
+        try:
+            session = _session(path)
+            name = session.get_inputs()[0].name
+            # One face a call: many graphs fix the batch size, and a CPU gains nothing from more.
+            vectors = np.stack([session.run(None, {name: one[None]})[0].ravel() for one in inputs])
+        except Exception as error:  # onnxruntime's errors share no other base
+            reason = " ".join(str(error).split())
+            raise ModelError(f"cannot run {path} as models.toml describes it: {reason}") from error
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        if not np.isfinite(lengths).all():
+            raise ModelError(f"{path} gave no finite embedding; check its mean and scale")
+        return (vectors / np.maximum(lengths, 1e-12)).astype(np.float32)
+
+
+def similarity_transform(source: Floats, target: Floats) -> Floats:
+    """The 2×3 rotation, scaling and shift that takes `source` points nearest to `target`."""
+    before, after = source @ [1, 1j], target @ [1, 1j]
+    centred = before - before.mean()
+    turn = np.vdot(centred, after) / max(np.vdot(centred, centred).real, 1e-12)
+    shift = after.mean() - turn * before.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+@cache
+def _session(path: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    # The other cores are busy decoding, or with other files.
+    options.intra_op_num_threads = 1
+    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
+    return onnxruntime.InferenceSession(str(path), options, providers=providers)

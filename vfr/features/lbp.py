@@ -1,0 +1,93 @@
+"""Histograms of uniform local binary patterns over a grid of blocks (Ahonen et al., 2006)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vfr.errors import require
+from vfr.features.base import GreyFeature
+from vfr.records import Floats, Image, Ints
+
+_NEIGHBOURS = 8
+BINS = 59
+
+
+def _uniform_bins() -> Ints:
+    """Each 8-bit pattern's bin: one for every single run of ones, and the last for all others."""
+    bins = np.full(256, BINS - 1)
+    bins[0], bins[255] = 0, BINS - 2
+    for ones in range(1, _NEIGHBOURS):
+        run = (1 << ones) - 1
+        for turn in range(_NEIGHBOURS):
+            pattern = (run >> turn | run << (_NEIGHBOURS - turn)) & 255
+            bins[pattern] = 1 + (ones - 1) * _NEIGHBOURS + turn
+    return bins
+
+
+_BIN_OF = _uniform_bins()
+
+
+def local_binary_patterns(images: Image, radius: int = 1) -> Ints:
+    """The LBP(8, radius) bin of every pixel of an (n, height, width) stack.
+
+    Equal to scikit-image's `nri_uniform`. Ties between a pixel and an interpolated neighbour
+    turn on rounding, so the interpolation keeps that library's order of operations.
+    """
+    padded = np.pad(images.astype(float), ((0, 0), (radius, radius), (radius, radius)))
+    centres = padded[:, radius:-radius, radius:-radius]
+    patterns = np.zeros(images.shape, dtype=np.uint8)
+    for bit in range(_NEIGHBOURS):
+        angle = 2 * np.pi * bit / _NEIGHBOURS
+        across = _shifted(padded.mT, round(radius * np.cos(angle), 5), radius).mT
+        neighbours = _shifted(across, round(-radius * np.sin(angle), 5), radius)
+        patterns |= (neighbours >= centres).view(np.uint8) << bit
+    return _BIN_OF[patterns]
+
+
+def _shifted(padded: Floats, offset: float, radius: int) -> Floats:
+    """The rows that lie `offset` below the unpadded ones, linearly interpolated."""
+    height = padded.shape[1] - 2 * radius
+    start = radius + int(np.floor(offset))
+    upper = padded[:, start : start + height]
+    if offset.is_integer():
+        return upper
+    share = ((np.arange(height) + offset) % 1)[:, None]
+    return (1 - share) * upper + share * padded[:, start + 1 : start + 1 + height]
+
+
+@dataclass(frozen=True)
+class Lbp(GreyFeature):
+    size: int = 40
+    grid: int = 7  # blocks along each side
+    radius: int = 1
+    soft: bool = (
+        True  # share a pixel among the nearest blocks, so that a small shift changes little
+    )
+    root: bool = True  # square roots give the counts about equal variance, as PLDA assumes
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(1 <= self.grid <= min(self.size // 2, 16), "grid must be from 1 to size/2 or 16")
+        require(1 <= self.radius <= 4, "radius must be from 1 to 4")
+
+    def describe(self, patches: Image) -> Floats:
+        blocks, weights = self._votes
+        counts = [
+            np.bincount((blocks + bins.ravel()).ravel(), weights, self.grid**2 * BINS)
+            for bins in local_binary_patterns(patches, self.radius)
+        ]
+        shares = np.array(counts, np.float32) / self.size**2
+        return np.sqrt(shares) if self.root else shares
+
+    @cached_property
+    def _votes(self) -> tuple[Ints, Floats]:
+        """For each pixel, the first bin of each of its four nearest blocks, and its weight."""
+        place = (np.arange(self.size) + 0.5) * self.grid / self.size - 0.5
+        line = np.floor(place).astype(int) + np.arange(2)[:, None]
+        weight = 1 - np.abs((place if self.soft else np.floor(place + 0.5)) - line)
+        weight[(line < 0) | (line >= self.grid)] = 0
+        line = line.clip(0, self.grid - 1)
+        blocks = line[:, None, :, None] * self.grid + line[None, :, None, :]
+        weights = weight[:, None, :, None] * weight[None, :, None, :]
+        return blocks.reshape(4, -1) * BINS, weights.ravel()

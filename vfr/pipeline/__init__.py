@@ -1,0 +1,1 @@
+"""The stages: read → detect → track → crop → describe → score → fuse → decide."""

@@ -1,0 +1,75 @@
+"""The crop stage: cut a face out with a margin, and judge how good a picture of it that is."""
+
+import math
+
+import cv2
+import numpy as np
+
+from vfr.detectors import Detector
+from vfr.errors import StoreError
+from vfr.features.base import cut_square
+from vfr.records import Box, Crop, Face, Floats, Image, Snapshot
+from vfr.vectors import unit
+
+# Room round the face for any other detector's box or any embedder's template.
+_MARGIN = 2.0
+_LARGEST_FACE = 128
+
+
+def cut_out(image: Image, face: Face) -> Crop:
+    """The face and its surroundings, never enlarged."""
+    x, y, span, _ = (round(value) for value in Box.around(face.box.centre, _MARGIN * face.box.side))
+    size = min(span, round(_MARGIN * _LARGEST_FACE))
+    scale = size / span
+    picture = cut_square(image, Box(x, y, span, span), size)
+    return Crop(picture, face.mapped(scale, (-x * scale, -y * scale)))
+
+
+def measured(crop: Crop, detector: Detector) -> Crop | None:
+    """The crop with its face placed exactly by `detector`, if that sees one."""
+    face = detector.measure(crop.image, crop.face.box)
+    return None if face is None else Crop(crop.image, face)
+
+
+def to_snapshot(crop: Crop, time: float) -> Snapshot:
+    _, jpeg = cv2.imencode(".jpg", crop.image, [cv2.IMWRITE_JPEG_QUALITY, 95])
+    return Snapshot(jpeg.tobytes(), crop.face, time)
+
+
+def from_snapshot(snapshot: Snapshot) -> Crop:
+    image = cv2.imdecode(np.frombuffer(snapshot.jpeg, np.uint8), cv2.IMREAD_COLOR)
+    if image is None:
+        raise StoreError("a stored crop is not a JPEG picture; restore the file from a backup")
+    return Crop(image, snapshot.face)
+
+
+def quality(face: Face) -> float:
+    """From 0 to 1, higher for a certain, large and frontal face."""
+    size = min(face.box.side / 64, 1)
+    if face.landmarks is None:
+        return face.certainty * size
+    left_eye, right_eye, nose = face.landmarks[:3]
+    across = right_eye - left_eye
+    turn = (nose - (left_eye + right_eye) / 2) @ across / max(across @ across, 1e-6)
+    return face.certainty**4 * size * (0.05 + 0.95 * math.exp(-((turn / 0.4) ** 2)))
+
+
+def glimpse(image: Image, box: Box) -> Floats:
+    """A tiny picture of the face, scaled so that the product of two is their correlation."""
+    pixels = cut_square(image, Box.around(box.centre, box.side), 10).sum(axis=2).ravel()
+    return unit(pixels - pixels.mean())
+
+
+def portrait(crop: Crop) -> bytes:
+    """A small JPEG to show people."""
+    box = crop.face.box
+    picture = cut_square(crop.image, Box.around(box.centre, 1.45 * box.side), 96)
+    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+def sharpness(crop: Crop) -> float:
+    """The face's fine detail as a share of its contrast, at a fixed size."""
+    box = crop.face.box
+    inner = cut_square(crop.image, Box.around(box.centre, 0.8 * box.side), 48)
+    grey = cv2.cvtColor(inner, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    return float((grey - cv2.GaussianBlur(grey, (0, 0), 1.5)).std() / max(grey.std(), 1e-6))

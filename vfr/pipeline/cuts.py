@@ -1,0 +1,41 @@
+"""Find scene cuts, so that no track runs from one shot into the next."""
+
+import math
+from collections import deque
+
+import cv2
+
+from vfr.records import Image
+
+# Mean change of a pixel, in grey levels, below which nothing is a cut.
+_FLOOR = 6.0
+# A cut changes this many times more than any of the frames before it did.
+_JUMP = 2.0
+
+
+class Cuts:
+    """A cut is a jump in the change between frames. Steady motion, however fast, is none."""
+
+    def __init__(self) -> None:
+        self._previous: tuple[Image, float] | None = None
+        self._motion: deque[tuple[float, float]] = deque(maxlen=4)  # change, and over how long
+        self._just_cut = False
+
+    def step(self, thumbnail: Image, time: float) -> bool:
+        """Whether a new shot starts with this picture."""
+        previous, self._previous = self._previous, (thumbnail, time)
+        if previous is None or previous[0].shape != thumbnail.shape:
+            return True
+        change = cv2.norm(previous[0], thumbnail, cv2.NORM_L1) / thumbnail.size
+        elapsed = max(time - previous[1], 1e-3)
+        # Frames that lie further apart differ more, though less than in proportion.
+        usual = max(
+            (past * math.sqrt(min(max(elapsed / over, 1), 4)) for past, over in self._motion),
+            default=_FLOOR,
+        )
+        is_cut = change > max(_FLOOR, _JUMP * usual)
+        # One cut must not hide the next, but two in a row are the start of fast motion.
+        if not is_cut or self._just_cut:
+            self._motion.append((change, elapsed))
+        self._just_cut = is_cut
+        return is_cut

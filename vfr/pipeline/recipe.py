@@ -1,0 +1,159 @@
+"""A recipe is plain data that names the parts of the chain."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from vfr.detectors import DETECTORS, Detector, Haar, YuNet
+from vfr.errors import ModelError, SettingsError, require
+from vfr.features import FEATURES, Embedding, Feature, Lbp, Pixels
+from vfr.networks import Network, read_folder
+from vfr.plda import FUSIONS
+from vfr.scorers import SCORERS, Hplda, Scorer
+from vfr.settings import build, choose, settings_of
+
+_TABLES: dict[str, Mapping[str, type[Any]]] = {
+    "detector": DETECTORS,
+    "feature": FEATURES,
+    "scorer": SCORERS,
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings that belong to no one part."""
+
+    fusion: str = "mean"
+    pause: float = 0.0  # seconds between the first samples of a track
+    faces: int = 32  # kept from each enrolled video
+    variants: int = 160  # about how many vectors altered copies bring a video up to
+    # Scan and score every frame, weigh all alike, and take a clip to show one person.
+    as_published: bool = False
+    # Labels that many people share, such as expressions: nobody is unknown, and none is unique.
+    categories: bool = False
+
+    def __post_init__(self) -> None:
+        choose(FUSIONS, self.fusion, "fusion rule")
+        require(0 <= self.pause <= 1, "pause must be from 0 to 1")
+        require(1 <= self.faces <= 5000, "faces must be from 1 to 5000")
+        require(0 <= self.variants <= 5000, "variants must be from 0 to 5000")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    detector: Detector
+    feature: Feature
+    scorer: Scorer
+    options: Options
+
+    def __post_init__(self) -> None:
+        require(
+            isinstance(self.detector, YuNet) or not isinstance(self.feature, Embedding),
+            "an embedding needs the landmarks of --detector yunet; or use --recipe neural",
+        )
+
+    @property
+    def look(self) -> Feature:
+        """The feature by which "same person or not" is judged. It has to be a calibrated one."""
+        if isinstance(self.feature, Embedding) or self.feature == _LBP:
+            return self.feature
+        return _LBP
+
+    def customised(
+        self,
+        *,
+        detector: str | None = None,
+        feature: str | None = None,
+        scorer: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        models: Path | None = None,
+    ) -> "Recipe":
+        """With other parts, a model folder's networks, and settings such as `scorer.fade`.
+
+        A setting needs its part's name only if two parts have one so called.
+        """
+        parts = {kind: getattr(self, kind) for kind in (*_TABLES, "options")}
+        for kind, name in (("detector", detector), ("feature", feature), ("scorer", scorer)):
+            if name is not None:
+                parts[kind] = _swapped(parts[kind], choose(_TABLES[kind], name, kind))
+        for kind, section in (("detector", "detector"), ("feature", "embedder")):
+            if models is not None and isinstance(parts[kind], Network):
+                parts[kind] = _from_folder(parts[kind], models, section)
+        changes: dict[str, dict[str, Any]] = {}
+        for key, value in (settings or {}).items():
+            kind, setting = _owner(key, parts)
+            changes.setdefault(kind, {})[setting] = value
+        for kind, changed in changes.items():
+            parts[kind] = build(type(parts[kind]), settings_of(parts[kind]) | changed)
+        return replace(self, **parts)
+
+    def check_models(self) -> None:
+        """Fetch and verify the networks now, so that a fault is one message and not one a file."""
+        for part in (self.detector, self.feature):
+            if isinstance(part, Network):
+                part.verified_path()
+
+    def to_json(self) -> dict[str, Any]:
+        data: dict[str, Any] = {"name": self.name, "options": settings_of(self.options)}
+        for kind in _TABLES:
+            data[kind] = {"kind": self.name_of(kind), **settings_of(getattr(self, kind))}
+        return data
+
+    def name_of(self, kind: str) -> str:
+        """The table name of the `detector`, `feature` or `scorer`."""
+        part = type(getattr(self, kind))
+        names = [name for name, row in _TABLES[kind].items() if row is part]
+        require(names, f"{part.__name__} needs a row in {kind.upper()}S to be stored")
+        return names[0]
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Recipe":
+        parts = {}
+        for kind, table in _TABLES.items():
+            settings = dict(data[kind])
+            parts[kind] = build(choose(table, settings.pop("kind"), kind), settings)
+        return cls(data["name"], options=build(Options, data["options"]), **parts)
+
+
+def _swapped(old: Any, kind: type[Any]) -> Any:
+    """Close kin, such as the two PLDAs, keep the settings that they share."""
+    if isinstance(old, kind) or issubclass(kind, type(old)):
+        return kind(**{key: value for key, value in settings_of(old).items() if hasattr(kind, key)})
+    return kind()
+
+
+def _from_folder(old: Any, folder: Path, section: str) -> Any:
+    try:
+        return build(type(old), settings_of(old) | read_folder(folder, section))
+    except SettingsError as error:
+        raise ModelError(f"[{section}] in {folder / 'models.toml'}: {error}") from error
+
+
+def _owner(key: str, parts: Mapping[str, Any]) -> tuple[str, str]:
+    known = [f"{kind}.{setting}" for kind, part in parts.items() for setting in settings_of(part)]
+    meant = [each for each in known if f".{each}".endswith(f".{key.replace('-', '_')}")]
+    require(meant, f"there is no setting {key!r}; choose from {', '.join(known)}")
+    require(len(meant) == 1, f"say which setting you mean: {' or '.join(meant)}")
+    kind, _, setting = meant[0].partition(".")
+    return kind, setting
+
+
+_LBP = Lbp()
+_PAPER_SCORER = Hplda(24, 24, iterations=5, pooled=False, shrinkage=0, fade=0)
+_PAPER_OPTIONS = Options(faces=2000, variants=0, as_published=True)
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe("classic", Haar(), _LBP, Hplda(), Options()),
+        Recipe(
+            "neural", YuNet(), Embedding(), Hplda(128, 8), Options(pause=0.15, faces=16, variants=0)
+        ),
+        Recipe(
+            "paper-mobo", Haar(), Lbp(grid=5, soft=False, root=False), _PAPER_SCORER, _PAPER_OPTIONS
+        ),
+        Recipe("paper-honda", Haar(), Pixels(size=20), _PAPER_SCORER, _PAPER_OPTIONS),
+    )
+}

@@ -1,0 +1,1 @@
+"""SQLite files that keep arrays and JSON. Nothing here knows an algorithm, and nothing pickles."""

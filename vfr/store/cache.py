@@ -1,0 +1,18 @@
+"""The one folder in which vfr caches anything about faces."""
+
+import os
+import shutil
+from pathlib import Path
+
+
+def cache_folder() -> Path:
+    """Under `VFR_CACHE`, or else the user's cache folder."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("VFR_CACHE") or user_cache_path("vfr")) / "vfr-features"
+
+
+def clear_cache() -> None:
+    """Entries do not say whom they show, so forgetting anyone means forgetting all."""
+    if cache_folder().exists():
+        shutil.rmtree(cache_folder())

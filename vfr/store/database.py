@@ -1,0 +1,179 @@
+"""A SQLite file of ours: recognised before it is touched, and changed whole or not at all."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vfr.errors import StoreError
+
+_WAIT_SECONDS = 600
+# Changes stay in memory up to this many pages, so readers are shut out only while they are written.
+_SPILL_PAGES = 65_536
+
+
+class DamageError(Exception):
+    """Raised inside a transaction when stored bytes are not what was written."""
+
+
+@dataclass(frozen=True)
+class Format:
+    noun: str  # for messages
+    application_id: int
+    version: int
+    schema: tuple[str, ...]
+    made_by: str  # the command that creates one
+
+    @cached_property
+    def objects(self) -> set[tuple[str, str]]:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            for statement in self.schema:
+                connection.execute(statement)
+            return _objects(connection)
+
+
+@dataclass(frozen=True)
+class Database:
+    path: Path
+    format: Format
+
+    def exists(self) -> bool:
+        """False also for the empty file that an interrupted first write leaves."""
+        if not os.path.exists(self.path):  # noqa: PTH110 (Path.exists raises without permission)
+            return False
+        with self._connected() as connection:
+            return self._is_ours(connection)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One consistent view of the file."""
+        with self._connected() as connection:
+            connection.execute("BEGIN")
+            if not self._is_ours(connection):
+                raise self._missing()
+            yield connection
+
+    @contextmanager
+    def writing(self, *, create: bool = False, check: bool = True) -> Iterator[sqlite3.Connection]:
+        """One transaction, after any other writer's. `check` first looks for damage anywhere."""
+        if create:
+            self._create()
+        with self._connected() as connection:
+            for pragma in (
+                "secure_delete = ON",
+                "foreign_keys = ON",
+                f"cache_spill = {_SPILL_PAGES}",
+            ):
+                connection.execute(f"PRAGMA {pragma}")
+            connection.execute("BEGIN IMMEDIATE")
+            if not self._is_ours(connection):
+                if not create:
+                    raise self._missing()
+                self._set_up(connection)
+            elif check and connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                raise DamageError("it fails SQLite's check")
+            yield connection
+            connection.execute("COMMIT")
+
+    def compact(self) -> None:
+        """Rewrite the file without its free space. Deleted rows are already zeroed."""
+        with suppress(StoreError), self._connected() as connection:
+            connection.execute("VACUUM")
+
+    def _create(self) -> None:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                self.path.touch(0o600, exist_ok=False)
+        except OSError as error:
+            raise StoreError(f"cannot create {self.path}: {error.strerror}") from error
+
+    def _set_up(self, connection: sqlite3.Connection) -> None:
+        with suppress(OSError):  # not every file system has modes
+            self.path.chmod(0o600)
+        connection.execute(f"PRAGMA application_id = {self.format.application_id}")
+        connection.execute(f"PRAGMA user_version = {self.format.version}")
+        for statement in self.format.schema:
+            connection.execute(statement)
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        if not os.path.exists(self.path):  # noqa: PTH110
+            raise self._missing()
+        if not self.path.is_file():
+            raise self._foreign()
+        uri = self.path.absolute().as_uri()
+        try:
+            # Merely opening a database can replay its journal, so first look without that.
+            with (
+                closing(sqlite3.connect(f"{uri}?immutable=1", uri=True)) as peek,
+                suppress(sqlite3.DatabaseError, UnicodeDecodeError),
+            ):
+                self._check_header(peek)
+            with closing(
+                sqlite3.connect(
+                    f"{uri}?mode=rw", uri=True, timeout=_WAIT_SECONDS, isolation_level=None
+                )
+            ) as connection:
+                connection.execute("PRAGMA trusted_schema = OFF")
+                connection.execute("PRAGMA cell_size_check = ON")
+                yield connection
+        except (sqlite3.Error, DamageError, UnicodeDecodeError) as error:
+            raise self._explained(error) from error
+
+    def _check_header(self, connection: sqlite3.Connection) -> bool:
+        application, version, changes = (
+            connection.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("application_id", "user_version", "schema_version")
+        )
+        if not (application or changes) and self.path.stat().st_size != 1:
+            return False
+        if application != self.format.application_id:
+            raise self._foreign()
+        if version > self.format.version:
+            raise StoreError(
+                f"{self.path} has format {version}, and this vfr reads up to "
+                f"{self.format.version}; upgrade vfr"
+            )
+        return True
+
+    def _is_ours(self, connection: sqlite3.Connection) -> bool:
+        """False for an empty file; anything else that is not ours is refused."""
+        if not self._check_header(connection):
+            return False
+        # This also keeps out triggers and views, the only code that such a file could carry.
+        if _objects(connection) != self.format.objects:
+            raise DamageError("its tables are not the expected ones")
+        return True
+
+    def _missing(self) -> StoreError:
+        noun, command = self.format.noun, self.format.made_by
+        return StoreError(
+            f"there is no {noun} at {self.path}; make one with '{command}', "
+            f"or name it with --{noun}"
+        )
+
+    def _foreign(self) -> StoreError:
+        return StoreError(f"{self.path} is not a vfr {self.format.noun}; it was left untouched")
+
+    def _explained(self, error: Exception) -> StoreError:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_NOTADB:
+                return self._foreign()
+            case sqlite3.SQLITE_BUSY:
+                problem = "is busy with another program; try again later"
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                problem = f"is unchanged: {error}; check the disk's free space"
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                problem = f"is unchanged: {error}; check its permissions and its folder's"
+            case _:
+                cause = " ".join(str(error).split())[:120]
+                problem = f"is damaged ({cause}) and was left untouched; restore it from a backup"
+        return StoreError(f"the {self.format.noun} {self.path} {problem}")
+
+
+def _objects(connection: sqlite3.Connection) -> set[tuple[str, str]]:
+    return set(connection.execute("SELECT type, name FROM sqlite_master"))
