@@ -1,4 +1,37 @@
+import pytest
 from hypothesis import settings
+
+import vfr
+from tests.shared import MODELS
+from vfr.demo import make_clips
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_environment(tmp_path_factory):
+    """Keep the tests away from the gallery, models and cache of whoever runs them."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("VFR_GALLERY", "VFR_MODELS", "VFR_INDEX"):
+            patch.delenv(name, raising=False)
+        patch.setenv("VFR_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """`videos/` of 11 people, `person05-again.mp4`, `stranger.mp4` and `gallery.vfr`. Read only."""
+    folder = tmp_path_factory.mktemp("demo")
+    videos, _ = make_clips(folder)
+    vfr.enroll(videos, folder / "gallery.vfr")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def neural_gallery(demo):
+    """The demo's people under the neural recipe. Read only."""
+    if not MODELS.is_dir():
+        pytest.skip("needs the models of ../shared")
+    vfr.enroll(demo / "videos", demo / "neural.vfr", recipe="neural", models=MODELS)
+    return demo / "neural.vfr"

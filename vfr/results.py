@@ -48,7 +48,7 @@ class Appearance:
     # A row for each frame examined: time, then x, y, width and height in upright source pixels.
     trail: Floats = field(repr=False, compare=False)
     portrait: bytes = field(repr=False, compare=False)  # a small JPEG
-    look: Floats = field(repr=False, compare=False)  # for `Gallery.closest_face`
+    look: Floats = field(repr=False, compare=False)  # compares with an enrolled face's
 
     def box_at(self, time: float) -> Box:
         """Where the face is at `time`, interpolated between the frames examined."""

@@ -14,8 +14,13 @@ from vfr.errors import SettingsError, VfrError
 _COMMANDS = {
     "enroll": "Add people to a gallery from their videos and photos.",
     "identify": "Tell who appears when in videos and photos.",
+    "watch": "Report who enters and leaves a webcam, a stream or a file.",
+    "index": "Decode an archive once, and keep what searches need.",
+    "search": "Find a person in an index, by name, photo or clip.",
+    "unknowns": "Group the strangers of an index, and name them.",
     "gallery": "List, show, rename and remove people, or rebuild their models.",
     "calibrate": "Tighten a gallery with footage of people who are not in it.",
+    "evaluate": "Compare methods on MoBo, Honda/UCSD or any labelled faces.",
     "demo": "Make a few clips of real faces, enrol them and identify two probes.",
 }
 

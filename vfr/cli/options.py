@@ -53,6 +53,9 @@ settings = click.option(
     callback=_settings,
     help="Change one setting of the recipe.",
 )
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, not on the local cores."
+)
 false_accept = click.option(
     "--false-accept",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
