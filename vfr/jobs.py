@@ -1,0 +1,154 @@
+"""Spread independent jobs over this machine's cores, or over a Dask cluster."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
+from functools import partial
+from itertools import chain, islice
+from typing import Any, NoReturn, TypeVar
+
+from vfr.errors import VfrError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Enough that no worker waits for its next job, and few enough that results do not pile up.
+_JOBS_A_WORKER = 2
+_CONNECT_SECONDS = 10
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
+
+
+def _give_up(item: object) -> NoReturn:
+    raise VfrError("a worker died each time that it tried one job; it may be out of memory")
+
+
+def run_jobs(
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    scheduler: str | None = None,
+    if_fatal: Callable[[Item], Result] = _give_up,
+) -> Generator[tuple[Item, Result], None, None]:
+    """Each item with its result, as they complete. An exception in `work` ends them all.
+
+    Both go to other processes, so they should be small: paths and a recipe. A job whose worker
+    dies is tried again, and if it is what kills them, `if_fatal` gives its result.
+    """
+    items = iter(items)
+    first = list(islice(items, 2))
+    if not first or (len(first) == 1 and scheduler is None):
+        yield from ((item, work(item)) for item in first)
+        return
+    items = chain(first, items)
+    pool = _Cores() if scheduler is None else _Cluster(scheduler)
+    with closing(pool):
+        pending: dict[Any, Item] = {}
+        while True:
+            for item in islice(items, max(_JOBS_A_WORKER * pool.size() - len(pending), 0)):
+                pending[pool.submit(partial(work, item))] = item
+            if not pending:
+                return
+            for future in pool.finished(list(pending)):
+                item = pending.pop(future)
+                yield item, pool.result(future, partial(work, item), partial(if_fatal, item))
+
+
+class _Cores:
+    """Loky's processes do not import the caller's script, so that needs no main guard."""
+
+    def __init__(self, size: int | None = None) -> None:
+        from joblib.externals import loky
+
+        self._loky, self._size = loky, size or loky.cpu_count()
+        self._lifeline = loky.backend.get_context().Pipe(duplex=False)
+        self._executor = self._start()
+
+    def size(self) -> int:
+        return self._size
+
+    def submit(self, job: Callable[[], Any]) -> Any:
+        try:
+            return self._executor.submit(job)
+        except self._loky.BrokenProcessPool:
+            self._executor = self._start()
+            return self._executor.submit(job)
+
+    def finished(self, futures: list[Any]) -> Iterable[Any]:
+        return self._loky.wait(futures, return_when=self._loky.FIRST_COMPLETED).done
+
+    def result(self, future: Any, job: Callable[[], Any], if_fatal: Callable[[], Any]) -> Any:
+        with suppress(self._loky.BrokenProcessPool):
+            return future.result()
+        # One death fails every job in flight. Only alone does a job show that it is the cause.
+        with closing(_Cores(1)) as alone, suppress(self._loky.BrokenProcessPool):
+            return alone.submit(job).result()
+        return if_fatal()
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+        for end in self._lifeline:
+            end.close()
+
+    def _start(self) -> Any:
+        return self._loky.ProcessPoolExecutor(
+            self._size, initializer=_die_with_parent, initargs=self._lifeline[:1], env=_ONE_THREAD
+        )
+
+
+def _die_with_parent(lifeline: Any) -> None:
+    """The pipe closes however the parent ends. Ctrl-C is the parent's to report."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class _Cluster:
+    """The scheduler itself gives a dead worker's jobs to the others."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError as error:
+            raise VfrError("--scheduler needs Dask; run: pip install 'vfr[cluster]'") from error
+        self._dask, self._address = distributed, address
+        try:
+            self._client = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise VfrError(
+                f"no Dask scheduler answers at {address}; start one with 'dask scheduler'"
+            ) from error
+        try:
+            self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError as error:
+            self.close()
+            raise VfrError(
+                f"the scheduler has no workers; start some with 'dask worker {address}'"
+            ) from error
+
+    def size(self) -> int:
+        return max(sum(self._client.nthreads().values()), 1)
+
+    def submit(self, job: Callable[[], Any]) -> Any:
+        return self._client.submit(job, pure=False)
+
+    def finished(self, futures: list[Any]) -> Iterable[Any]:
+        return self._dask.wait(futures, return_when="FIRST_COMPLETED").done
+
+    def result(self, future: Any, job: Callable[[], Any], if_fatal: Callable[[], Any]) -> Any:
+        with suppress(self._dask.KilledWorker):
+            return future.result()
+        return if_fatal()
+
+    def close(self) -> None:
+        self._client.close()
