@@ -1,0 +1,165 @@
+"""The still-image methods as scikit-learn estimators, for `Pipeline` and `GridSearchCV`.
+
+Each takes the settings of its scorer or projection as keyword parameters. Rows are samples.
+"""
+
+from dataclasses import field, fields, make_dataclass
+from math import isqrt
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from vfr.errors import require
+from vfr.features import projections
+from vfr.features.wavelet import Wavelet
+from vfr.records import FaceSet, Floats, Ints
+from vfr.scorers import SCORERS
+from vfr.solvers.linear import members
+
+_PRECISIONS = [np.float64, np.float32]
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """Subclass with `of=Settings` to take that dataclass's fields as parameters."""
+
+    _settings: ClassVar[type[Any]]
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **settings: object) -> None: ...
+
+    def __init_subclass__(cls, of: type[Any] | None = None) -> None:
+        super().__init_subclass__()
+        if of is not None:
+            # scikit-learn reads parameters from the signature, and wants them unchecked until fit.
+            parameters = [
+                (each.name, each.type, field(default=each.default)) for each in fields(of)
+            ]
+            holder = make_dataclass(cls.__name__, parameters, kw_only=True)
+            cls.__init__ = vars(holder)["__init__"]  # type: ignore[method-assign]
+            cls._settings = of
+
+    def _method(self) -> Any:
+        return self._settings(**self.get_params())
+
+    def _training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
+        rows, names = validate_data(self, X, y, dtype=_PRECISIONS)
+        check_classification_targets(names)
+        self.classes_, labels = np.unique(names, return_inverse=True)
+        return rows, labels
+
+    def _probes(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=_PRECISIONS, reset=False)
+
+
+class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        rows, labels = self._training_set(X, y)
+        sets = [FaceSet(label, rows[own]) for label, own in enumerate(members(labels))]
+        self.model_ = self._method().fit(sets)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Each class's score or, with two classes, the second's lead."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _scores(self, X: ArrayLike) -> Floats:
+        rows = self._probes(X)
+        return self.model_.score_frames(rows)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Rows are scaled to unit length, which loses half of a two-dimensional toy problem.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+class _Projector(TransformerMixin, _Estimator):  # type: ignore[misc]
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.map_ = self._method().learn(*self._training_set(X, y))
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        rows = self._probes(X)
+        return self.map_.apply(rows)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class WaveletTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Flattened square grey images, whose side is a multiple of 8, to wavelet features."""
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        validate_data(self, X)
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        rows = validate_data(self, X, reset=False)
+        side = isqrt(rows.shape[1])
+        require(side**2 == rows.shape[1], f"{rows.shape[1]} values are not a square image")
+        return Wavelet(size=side).describe(rows.reshape(-1, side, side))
+
+
+class LslsrClassifier(_Classifier, of=SCORERS["lslsr"]): ...
+
+
+class SrcClassifier(_Classifier, of=SCORERS["src"]): ...
+
+
+class NnlsClassifier(_Classifier, of=SCORERS["nnls"]): ...
+
+
+class CrcClassifier(_Classifier, of=SCORERS["crc"]): ...
+
+
+class SrlsrClassifier(_Classifier, of=SCORERS["srlsr"]): ...
+
+
+class KnnClassifier(_Classifier, of=SCORERS["knn"]): ...
+
+
+class WdsppClassifier(_Classifier, of=SCORERS["wdspp"]): ...
+
+
+class PltsaClassifier(_Classifier, of=SCORERS["pltsa"]): ...
+
+
+class DualDictionaryClassifier(_Classifier, of=SCORERS["dual-dictionary"]): ...
+
+
+class WdsppTransformer(_Projector, of=projections.Wdspp): ...
+
+
+class PcaTransformer(_Projector, of=projections.Pca): ...
+
+
+class LdaTransformer(_Projector, of=projections.Lda): ...
+
+
+class NpeTransformer(_Projector, of=projections.Npe): ...
+
+
+class SppTransformer(_Projector, of=projections.Spp): ...
+
+
+class DsnpeTransformer(_Projector, of=projections.Dsnpe): ...
+
+
+class PltsaTransformer(_Projector, of=projections.Pltsa): ...
+
+
+class LltsaTransformer(_Projector, of=projections.Lltsa): ...

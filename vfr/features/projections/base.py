@@ -1,0 +1,58 @@
+"""What a projection is: PCA, then directions that each method chooses among the components."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from vfr.records import Floats, Ints
+from vfr.solvers.checks import require_positive, require_share
+from vfr.solvers.linear import principal_axes, unit_rows
+
+
+@dataclass(frozen=True, eq=False)
+class LinearMap:
+    """A learnt projection."""
+
+    mean: Floats  # (D,)
+    axes: Floats  # (d, D)
+
+    def apply(self, rows: Floats) -> Floats:
+        return (unit_rows(rows) - self.mean) @ self.axes.T
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """What a projection learns from."""
+
+    rows: Floats  # (n, D), at unit length and not centred
+    components: Floats  # (n, q), their centred principal components
+    labels: Ints  # (n,), from 0 with none missing
+
+
+@dataclass(frozen=True)
+class Projection(ABC):
+    """A frozen dataclass of settings that learns a linear map to fewer dimensions."""
+
+    dimensions: int = 100  # the most that the map keeps
+    energy: float = 0.99  # the share of the variance that the first PCA keeps ...
+    components: int = 300  # ... in at most this many components
+
+    def __post_init__(self) -> None:
+        require_positive(self, "dimensions", "components")
+        require_share(self, "energy")
+
+    @abstractmethod
+    def directions(self, samples: Samples) -> Floats:
+        """Rows of weights on the components, best first."""
+
+    def learn(self, rows: Floats, labels: Ints) -> LinearMap:
+        unit = unit_rows(rows.astype(np.float64))
+        mean = unit.mean(axis=0)
+        centred = unit - mean
+        axes = principal_axes(centred, self.components, self.energy)
+        if len(axes):  # identical rows have none, and all map to the one point
+            axes = (
+                self.directions(Samples(unit, centred @ axes.T, labels))[: self.dimensions] @ axes
+            )
+        return LinearMap(mean.astype(rows.dtype), axes.astype(rows.dtype))

@@ -1,0 +1,84 @@
+"""Linear tangent-space alignment: the map that best agrees with every block's own flat chart."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from vfr.features.projections.base import Projection, Samples
+from vfr.features.projections.graphs import nearest_others
+from vfr.records import Floats, Ints
+from vfr.solvers.checks import require_non_negative, require_positive
+from vfr.solvers.embedding import cheapest_directions, scatter
+from vfr.solvers.linear import members, principal_axes, squared_lengths
+from vfr.solvers.xmeans import xmeans
+
+CLUSTERED_COMPONENTS = 10
+
+
+def misalignment(block: Floats, tangents: int) -> Floats:
+    """The centred block less its part along its leading axes, whose scatter is ZᵀΩZ's share."""
+    centred = block - block.mean(axis=0)
+    # As many tangents as the block has dimensions would leave nothing to align.
+    axes = principal_axes(centred, max(min(tangents, len(block) - 2), 0))
+    return centred - centred @ axes.T @ axes
+
+
+@dataclass(frozen=True)
+class TangentAlignment(Projection):
+    dimensions: int = 40
+    components: int = 50
+    tangents: int = 3  # the dimension of each block's chart
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_non_negative(self, "tangents")
+
+    @abstractmethod
+    def blocks(self, samples: Samples) -> Iterable[Ints]:
+        """The row numbers of each block."""
+
+    def cost(self, samples: Samples) -> Floats:
+        """ZᵀΩZ, summed block by block so that the n×n matrix Ω is never formed."""
+        points = samples.components
+        shares = (scatter(misalignment(points[b], self.tangents)) for b in self.blocks(samples))
+        return sum(shares, np.zeros((points.shape[1],) * 2))
+
+    def directions(self, samples: Samples) -> Floats:
+        return cheapest_directions(self.cost(samples), samples.components)
+
+
+@dataclass(frozen=True)
+class Lltsa(TangentAlignment):
+    """Linear local tangent space alignment: a block around every sample."""
+
+    neighbours: int = 9  # besides the sample itself
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive(self, "neighbours")
+
+    def blocks(self, samples: Samples) -> Iterable[Ints]:
+        nearest = nearest_others(samples.components, self.neighbours)
+        return np.column_stack([np.arange(len(nearest)), nearest])
+
+
+@dataclass(frozen=True)
+class Pltsa(TangentAlignment):
+    """Partitional local tangent space alignment: a few overlapping X-means blocks."""
+
+    supervised: bool = False  # our extension: each class is a block
+
+    def blocks(self, samples: Samples) -> Iterable[Ints]:
+        if self.supervised:
+            return members(samples.labels)
+        points = samples.components[:, :CLUSTERED_COMPONENTS]
+        return [_enlarged(cluster, points) for cluster in xmeans(points)]
+
+
+def _enlarged(cluster: Ints, points: Floats) -> Ints:
+    """The cluster and the outsiders nearest its centre: only overlapping blocks can be aligned."""
+    distances = squared_lengths(points - points[cluster].mean(axis=0))
+    distances[cluster] = -1
+    return np.argsort(distances)[: len(cluster) + max(2, (len(cluster) + 1) // 2)]

@@ -1,0 +1,65 @@
+"""Affine and convex hull distances, AHISD and CHISD (Cevikalp and Triggs, 2010)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vfr.records import FaceSet, Floats
+from vfr.scorers.image_sets import AffineHull, NearestSetModel
+from vfr.scorers.sampling import Sampled
+from vfr.solvers.checks import require_share
+from vfr.solvers.convex import squared_hull_distance
+from vfr.solvers.linear import principal_axes
+
+
+@dataclass(frozen=True, eq=False)
+class AhisdModel(NearestSetModel):
+    hulls: tuple[AffineHull, ...]
+    energy: float
+
+    def distances(self, probe: Floats) -> Iterable[float]:
+        own = AffineHull.of(probe, self.energy)
+        for other in self.hulls:
+            gap, axes = own.mean - other.mean, principal_axes(np.vstack([own.axes, other.axes]))
+            yield float(np.linalg.norm(gap - axes @ gap @ axes))
+
+
+@dataclass(frozen=True)
+class Ahisd(Sampled):
+    """Each set is the flat that passes through its frames."""
+
+    energy: float = 0.98
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_share(self, "energy")
+
+    def fit(self, sets: Sequence[FaceSet]) -> AhisdModel:
+        kept, starts = self.image_sets(sets)
+        hulls = tuple(AffineHull.of(rows, self.energy) for rows in kept)
+        return AhisdModel(starts, self.exemplars, hulls, self.energy)
+
+
+@dataclass(frozen=True, eq=False)
+class ChisdModel(NearestSetModel):
+    sets: tuple[Floats, ...]
+    cap: float
+
+    def distances(self, probe: Floats) -> Iterable[float]:
+        return (squared_hull_distance(probe, rows, self.cap) ** 0.5 for rows in self.sets)
+
+
+@dataclass(frozen=True)
+class Chisd(Sampled):
+    """Each set is all the mixtures of its frames."""
+
+    cap: float = 1.0  # the most weight on one frame: less resists outliers
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_share(self, "cap")
+
+    def fit(self, sets: Sequence[FaceSet]) -> ChisdModel:
+        kept, starts = self.image_sets(sets)
+        return ChisdModel(starts, self.exemplars, tuple(kept), self.cap)

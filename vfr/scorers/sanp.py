@@ -1,0 +1,93 @@
+"""Sparse approximated nearest points (Hu, Mian and Owens, 2011)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vfr.records import FaceSet, Floats
+from vfr.scorers.image_sets import AffineHull, NearestSetModel
+from vfr.scorers.sampling import Sampled
+from vfr.solvers.checks import require_positive, require_share
+from vfr.solvers.dictionary import Dictionary
+from vfr.solvers.linear import squared_lengths
+
+
+@dataclass(frozen=True, eq=False)
+class SampledHull:
+    """An affine hull with the frames that span it."""
+
+    hull: AffineHull
+    rows: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class SanpModel(NearestSetModel):
+    sets: tuple[SampledHull, ...]
+    settings: "Sanp"
+
+    def distances(self, probe: Floats) -> Iterable[float]:
+        own = self.settings.hull(probe)
+        for other in self.sets:
+            rank = max(len(own.hull.axes) + len(other.hull.axes), 1)
+            yield rank * self.settings.misfit(own, other)
+
+
+@dataclass(frozen=True)
+class Sanp(Sampled):
+    """The nearest points of two affine hulls that a few frames of each set can also make."""
+
+    energy: float = 0.95
+    fidelity: float = 0.01  # λ₁: how closely each point must be made from its set's frames
+    sparsity: float = 0.1  # λ₂ and λ₃, as shares of the penalty at which no frame would be used
+    iterations: int = 300
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_share(self, "energy", "sparsity")
+        require_positive(self, "fidelity", "iterations")
+
+    def fit(self, sets: Sequence[FaceSet]) -> SanpModel:
+        kept, starts = self.image_sets(sets)
+        return SanpModel(starts, self.exemplars, tuple(map(self.hull, kept)), self)
+
+    def hull(self, rows: Floats) -> SampledHull:
+        return SampledHull(AffineHull.of(rows, self.energy), rows)
+
+    def misfit(self, first: SampledHull, second: SampledHull) -> float:
+        """J = ‖p₁ − p₂‖² + λ₁‖p₁ − αX₁‖² + λ₁‖p₂ − βX₂‖² at the optimum of J plus the ℓ₁ terms."""
+        gram = self._gram(first, second)
+        # Minimising over the points' free coordinates leaves the Schur complement.
+        free = len(first.hull.axes) + len(second.hull.axes)
+        cross = gram[:free, free:]
+        gram = gram[free:, free:] - cross.T @ np.linalg.solve(gram[:free, :free], cross)
+        # Any vectors with this Gram matrix pose the same lasso: the last is its target.
+        energies, vectors = np.linalg.eigh(gram / self.fidelity)
+        vectors *= np.sqrt(np.maximum(energies, 0))
+        atoms, target = vectors[:-1], vectors[-1:]
+        penalty = np.concatenate([self._penalties(first), self._penalties(second)])
+        dictionary = Dictionary.of(atoms)
+        weights = dictionary.lasso(dictionary.coordinates(target), penalty, self.iterations)
+        return self.fidelity * float(squared_lengths(target - weights @ atoms)[0])
+
+    def _penalties(self, own: SampledHull) -> Floats:
+        """λ₂/λ₁ for each frame."""
+        return np.full(len(own.rows), 2 * self.sparsity * np.abs(own.rows @ own.hull.mean).max())
+
+    def _gram(self, first: SampledHull, second: SampledHull) -> Floats:
+        """J as a quadratic form in (v₁, v₂, α, β, −1), where pₛ = μₛ + vₛUₛ."""
+        # Each part's vectors, and their sign in p₁ − p₂, in p₁ − αX₁ and in p₂ − βX₂.
+        parts = [
+            (first.hull.axes, (1, 1, 0)),
+            (second.hull.axes, (-1, 0, 1)),
+            (first.rows, (0, -1, 0)),
+            (second.rows, (0, 0, -1)),
+            (first.hull.mean[None], (-1, -1, 0)),
+            (second.hull.mean[None], (1, 0, -1)),
+        ]
+        vectors = np.vstack([rows for rows, _ in parts], dtype=np.float64)
+        signs = np.vstack([np.tile(sign, (len(rows), 1)) for rows, sign in parts])
+        gram = (vectors @ vectors.T) * ((signs * [1, self.fidelity, self.fidelity]) @ signs.T)
+        # Both means go with the one constant.
+        merged = np.arange(len(gram) - 1)
+        return np.add.reduceat(np.add.reduceat(gram, merged, axis=0), merged, axis=1)

@@ -1,0 +1,1 @@
+"""The numerical routines that projections and scorers share. Samples are rows throughout."""
