@@ -6,7 +6,7 @@ import click
 from vfr.api import identify_all
 from vfr.cli import options
 from vfr.cli.enroll import print_enrolments
-from vfr.cli.identify import print_identification
+from vfr.cli.outputs import print_identification
 from vfr.cli.terminal import say
 from vfr.demo import make_clips
 from vfr.gallery import Gallery

@@ -1,0 +1,85 @@
+"""How commands present identifications: the table, and the options that write files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vfr.cli import options
+from vfr.cli.terminal import counted, print_table, progress_bar, say, warn
+from vfr.results import Identification
+
+if TYPE_CHECKING:
+    from vfr.gallery import Gallery
+    from vfr.report.cast import Role
+    from vfr.report.outputs import Outputs
+
+_FILES = {
+    "csv": ("FILE", "Write a row an appearance."),
+    "vtt": ("FILE", "Write who is in view as WebVTT subtitles."),
+    "srt": ("FILE", "Write who is in view as SubRip subtitles."),
+    "mot": ("FILE", "Write each frame's boxes in MOTChallenge form."),
+    "annotate": ("OUT.mp4", "Write the video with boxes and names."),
+    "report": ("OUT.html", "Write an offline page with a timeline."),
+}
+_MOST_STRANGERS = 10
+
+
+def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the file options. The command gets them as `outputs`: None if there are none."""
+
+    @wraps(command)
+    def with_outputs(**arguments: Any) -> Any:
+        paths = {kind: path for kind in _FILES if (path := arguments.pop(kind))}
+        if not paths:
+            return command(outputs=None, **arguments)
+        from vfr.report.outputs import Outputs
+
+        return command(outputs=Outputs(**paths), **arguments)
+
+    return options.together(
+        *(
+            click.option(f"--{kind}", type=options.PATH, metavar=metavar, help=text)
+            for kind, (metavar, text) in _FILES.items()
+        )
+    )(with_outputs)
+
+
+def write_outputs(
+    outputs: "Outputs", results: Sequence[Identification], gallery: "Gallery | None"
+) -> None:
+    with progress_bar("Writing", len(results)) as progress:
+        written = outputs.write(results, gallery, progress)
+    for path in written:
+        warn(f"Wrote {path}")
+
+
+def print_identification(result: Identification) -> None:
+    """The main subject, then a table by person."""
+    from vfr.report.cast import cast
+    from vfr.report.wording import length
+
+    answer = result.name or (f"unknown ({result.reason})" if result.appearances else "no face")
+    say(f"{result.source}: {answer}{'' if result.is_whole else ', in the part that could be read'}")
+    if not (roles := cast(result)):
+        return
+    listed = sum(role.name is not None for role in roles) + _MOST_STRANGERS
+    shown, rest = (roles, []) if len(roles) <= listed + 1 else (roles[:listed], roles[listed:])
+    lines = [("Who", "Screen time>", "Start>", "End>", "Confidence>", "")]
+    lines += [row for role in shown for row in _rows(role)]
+    headers, *rows = lines if result.duration else [(line[0], *line[4:]) for line in lines]
+    print_table(headers, rows, indent=2)
+    if rest:
+        each = f", each for {length(rest[0].seconds)} or less" if result.duration else ""
+        say(f"  and {counted(len(rest), 'more stranger')}{each}; --json and --csv list them all")
+
+
+def _rows(role: "Role") -> Iterator[tuple[str, str, str, str, str, str]]:
+    from vfr.report.wording import clock, length, percent
+
+    who = role.label, length(role.seconds)
+    for each in role.appearances:
+        confidence = percent(each.confidence) if each.name else ""
+        yield *who, clock(each.start), clock(each.end), confidence, each.reason or ""
+        who = "", ""

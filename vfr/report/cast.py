@@ -1,0 +1,71 @@
+"""A result by person and by moment, which is how every output shows it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from vfr.results import Appearance, Identification
+
+# How long a photo lasts where time must pass: in subtitles and in video.
+PHOTO_SECONDS = 3.0
+_ROUNDING = 1e-4
+
+
+@dataclass(frozen=True)
+class Role:
+    """One person's appearances in one probe."""
+
+    number: int  # from 1, in order of first appearance
+    appearances: tuple[Appearance, ...]
+
+    @property
+    def name(self) -> str | None:
+        return self.appearances[0].name
+
+    @property
+    def label(self) -> str:
+        return self.appearances[0].label
+
+    @property
+    def seconds(self) -> float:
+        return sum(each.end - each.start for each in self.appearances)
+
+
+def cast(result: Identification) -> list[Role]:
+    """Everyone in a probe: the named before the strangers, and the longest in view first."""
+    people: list[list[Appearance]] = []
+    by_label: dict[str, list[list[Appearance]]] = {}
+    for each in sorted(result.appearances, key=lambda each: each.start):
+        # A category's label can be on two faces at once, and those are two people.
+        namesakes = by_label.setdefault(each.label, [])
+        own = next((own for own in namesakes if own[-1].trail[-1, 0] < each.start), None)
+        if own is None:
+            namesakes.append(own := [])
+            people.append(own)
+        own.append(each)
+    roles = (Role(number, tuple(own)) for number, own in enumerate(people, start=1))
+    return sorted(roles, key=lambda role: (role.name is None, -role.seconds))
+
+
+class Stage:
+    """Tells who is in view, at times that never fall."""
+
+    def __init__(self, roles: Iterable[Role]) -> None:
+        parts = ((role, each) for role in roles for each in role.appearances)
+        self._waiting = sorted(parts, key=lambda part: -part[1].start)
+        self._present: dict[int, tuple[Role, Appearance]] = {}
+
+    def at(self, time: float) -> list[tuple[Role, Appearance]]:
+        time += _ROUNDING
+        while self._waiting and self._waiting[-1][1].start <= time:
+            role, appearance = self._waiting.pop()
+            self._present[role.number] = role, appearance
+        self._present = {
+            number: (role, each)
+            for number, (role, each) in sorted(self._present.items())
+            if time < shown_until(each)
+        }
+        return list(self._present.values())
+
+
+def shown_until(appearance: Appearance) -> float:
+    return appearance.end or PHOTO_SECONDS

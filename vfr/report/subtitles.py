@@ -1,0 +1,51 @@
+"""Who is in view, as WebVTT and SubRip subtitles."""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from vfr.report.cast import PHOTO_SECONDS, Stage, cast, shown_until
+from vfr.report.files import writing_text
+from vfr.results import Identification
+
+INCOMPLETE = "[Not read whole: people may be missing]"
+_WORD_JOINER = "\u2060"
+
+
+def write_vtt(result: Identification, path: Path) -> None:
+    with writing_text(path) as file:
+        file.write("WEBVTT\n\n")
+        file.writelines(_cues(result, ".", lambda text: html.escape(text, quote=False)))
+
+
+def write_srt(result: Identification, path: Path) -> None:
+    with writing_text(path) as file:
+        file.writelines(_cues(result, ",", _without_markup))
+
+
+def _without_markup(text: str) -> str:
+    """SubRip has no escapes, so an invisible character breaks up tags, entities and arrows."""
+    return re.sub(r"[<{\\]|&(?=\S)|--(?=>)", rf"\g<0>{_WORD_JOINER}", text)
+
+
+def _cues(result: Identification, point: str, escape: Callable[[str], str]) -> Iterator[str]:
+    for number, (start, end, lines) in enumerate(_spans(result), start=1):
+        text = "\n".join(map(escape, lines))
+        yield f"{number}\n{_stamp(start, point)} --> {_stamp(end, point)}\n{text}\n\n"
+
+
+def _spans(result: Identification) -> Iterator[tuple[int, int, list[str]]]:
+    """Milliseconds in which nobody comes or goes. Many players show only one cue at a time."""
+    stage, caveat = Stage(cast(result)), [] if result.is_whole else [INCOMPLETE]
+    changes = {0, result.duration or PHOTO_SECONDS}
+    changes.update(time for each in result.appearances for time in (each.start, shown_until(each)))
+    for start, end in pairwise(sorted({round(time * 1000) for time in changes})):
+        if lines := [role.label for role, _ in stage.at((start + end) / 2000)] + caveat:
+            yield start, end, lines
+
+
+def _stamp(milliseconds: int, point: str) -> str:
+    seconds, milliseconds = divmod(milliseconds, 1000)
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{point}{milliseconds:03}"

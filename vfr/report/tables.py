@@ -1,0 +1,44 @@
+"""Appearances as CSV, and boxes in MOTChallenge form."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from vfr.media import frame_times
+from vfr.report.cast import Stage, cast
+from vfr.report.files import write_table, writing_text
+from vfr.results import Identification
+
+_COLUMNS = (
+    *("source", "status", "track", "person", "name", "label"),
+    *("start", "end", "duration", "score", "confidence", "reason", "message"),
+)
+
+
+def write_csv(results: Iterable[Identification], path: Path) -> None:
+    """A row an appearance. A probe with none still has a row, whose status says why."""
+    rows = (
+        {"source": result.source, "status": result.status, "message": result.message} | row
+        for result in results
+        for row in _rows(result) or [{}]
+    )
+    write_table(path, _COLUMNS, ([row.get(column) for column in _COLUMNS] for row in rows))
+
+
+def _rows(result: Identification) -> list[dict[str, object]]:
+    people = {each.track: role.number for role in cast(result) for each in role.appearances}
+    return [
+        each.to_json() | {"person": people[each.track], "duration": round(each.end - each.start, 3)}
+        for each in result.appearances
+    ]
+
+
+def write_mot(result: Identification, path: Path) -> None:
+    """A line a face a frame. Frames and pixels count from 1, and the id is the CSV's `person`."""
+    stage = Stage(cast(result))
+    times = frame_times(result.source) if result.appearances else []
+    with writing_text(path) as file:
+        for frame, time in enumerate(times, start=1):
+            for role, appearance in stage.at(time):
+                x, y, width, height = appearance.box_at(time)
+                box = f"{x + 1:.2f},{y + 1:.2f},{width:.2f},{height:.2f}"
+                file.write(f"{frame},{role.number},{box},1,-1,-1,-1\n")

@@ -1,0 +1,22 @@
+"""Times and shares as people read them."""
+
+
+def clock(seconds: float) -> str:
+    """Such as 0:03.72 or 1:02:03.00."""
+    minutes, hundredths = divmod(round(seconds * 100), 6000)
+    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{hours}:{hundredths / 100:05.2f}"
+
+
+def length(seconds: float) -> str:
+    """Such as 3.7 s, 2 min 05 s or 1 h 02 min."""
+    if round(seconds, 1) < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return (
+        f"{minutes} min {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"
+    )
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
