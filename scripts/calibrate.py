@@ -1,0 +1,266 @@
+"""Make the constants behind "unknown": vfr/unknown/constants.json.
+
+    python scripts/calibrate.py DATA classic
+    python scripts/calibrate.py DATA neural --models DIR
+
+DATA holds `video/pointing04`, `video/chokepoint_walk`, `video/grid`, `images/lfw` and
+`images/orl`. Of the sets on which accuracy is reported, only every second person is used, so the
+others measure how the constants carry over. docs/unknown.md explains the method.
+"""
+
+import argparse
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+import vfr.unknown
+from vfr.pipeline.crop import from_snapshot
+from vfr.pipeline.enrol import Described, describe_source, examine_to_enrol, face_sets, subject_of
+from vfr.pipeline.footage import examine
+from vfr.pipeline.join import join, main_subject, pooled
+from vfr.pipeline.recipe import RECIPES, Recipe
+from vfr.records import Floats
+from vfr.unknown import Calibration, Gauge, Roster, pair_cues
+from vfr.unknown.calibration import key_of
+from vfr.workers import in_threads
+
+CONSTANTS = Path(vfr.unknown.__file__).with_name("constants.json")
+PAIR_CUES = ("direction", "focus")
+GALLERY_CUES = (
+    *PAIR_CUES,
+    "whitened",
+    "trust",
+    "centred",
+    "rivals",
+    "rivals_spread",
+    "kinship",
+    "size",
+)
+GALLERY_SIZES = (1, 2, 3, 5, 7, 10, 20, 37, 76)
+rng = np.random.default_rng(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """One file's main subject."""
+
+    path: Path
+    described: Described
+    look: Floats  # as a probe
+    pieces: list[Floats]  # the looks of its tracks, and of their halves
+
+    @property
+    def person(self) -> str:
+        return self.path.parent.name
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A kind of gallery: what each person is enrolled from, and the probes."""
+
+    enrolments: list[list[Seen]]
+    probes: list[Seen]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    setting: str
+    cues: dict[str, float]  # of the best match
+    stranger: bool
+    right: bool
+
+
+def see(path: Path, recipe: Recipe) -> Seen | None:
+    snapshots, _ = subject_of(examine_to_enrol(path, recipe), recipe)
+    footage = examine(path, recipe, keep=64)
+    if not (snapshots and footage.tracks):
+        return None
+    subject = pooled(main_subject(join(footage.tracks, recipe), footage.size, recipe))
+    # These clips show one person large; leaving out what failed to join would flatter the joining.
+    own = [track for track in footage.tracks if np.median(track.trail[:, 3]) > 0.7 * subject.side]
+    own = own if "pointing04" in path.parts else subject.tracks
+    halves = [
+        np.average([each.look for each in half], axis=0, weights=[each.quality for each in half])
+        for track in own
+        for half in (
+            track.samples[: len(track.samples) // 2],
+            track.samples[len(track.samples) // 2 :],
+        )
+        if half
+    ]
+    crops = [from_snapshot(each) for each in snapshots]
+    described = describe_source(crops, recipe, is_photo=footage.is_photo)
+    return Seen(
+        path, described, subject.look, [track.look for track in own] if len(own) > 2 else halves
+    )
+
+
+def see_all(data: Path, recipe: Recipe) -> dict[str, list[Seen]]:
+    def of(folder: str, step: int) -> list[Seen]:
+        people = sorted(path for path in (data / folder).iterdir() if path.is_dir())[::step]
+        paths = [path for person in people for path in sorted(person.iterdir())]
+        return [seen for seen in in_threads(lambda path: see(path, recipe), paths) if seen]
+
+    return {
+        "pose": of("video/pointing04", 2),
+        "walk": of("video/chokepoint_walk", 2),
+        "grid": of("video/grid", 1),
+        "orl": of("images/orl/att_faces", 1),
+        **{part: of(f"images/lfw/{part}", 2) for part in ("enrol", "probe", "strangers")},
+    }
+
+
+def settings_of(sets: dict[str, list[Seen]]) -> dict[str, Setting]:
+    def first(count: int, files: Sequence[Seen], name: str = "") -> list[list[Seen]]:
+        people = defaultdict(list)
+        for seen in files:
+            if name in seen.path.stem:
+                people[seen.person].append(seen)
+        return [own[:count] for own in people.values()]
+
+    photos = sets["probe"] + sets["strangers"]
+    return {
+        "pose": Setting(first(1, sets["pose"], "1"), sets["pose"]),
+        "pose, swapped": Setting(first(1, sets["pose"], "2"), sets["pose"]),
+        "walk": Setting(first(1, sets["walk"], "near"), sets["walk"]),
+        "walk, small faces": Setting(first(1, sets["walk"], "far"), sets["walk"]),
+        "talkers": Setting(first(1, sets["grid"]), sets["grid"]),
+        "one studio photo": Setting(first(1, sets["orl"]), sets["orl"]),
+        "five studio photos": Setting(first(5, sets["orl"]), sets["orl"]),
+        "one press photo": Setting(first(1, sets["enrol"]), photos),
+        "five press photos": Setting(first(5, sets["enrol"]), photos),
+    }
+
+
+def draw(items: Sequence, count: int) -> list:
+    return [items[index] for index in rng.permutation(len(items))[:count]]
+
+
+def gallery_trials(settings: dict[str, Setting]) -> Iterator[Trial]:
+    for name, setting in settings.items():
+        for size in (size for size in GALLERY_SIZES if size < len(setting.enrolments)):
+            for _ in range(16 if size < 20 else 3):
+                yield from _try(draw(setting.enrolments, size), {name: setting})
+    # The hard case for LBP: a stranger in the room in which only one enrolled person was filmed.
+    rooms = ("pose", "walk", "talkers", "five studio photos")
+    for others in (0, 1, 3, 10):
+        for _ in range(16):
+            people = [draw(settings[room].enrolments, 1)[0] for room in rooms]
+            people += draw(settings["five press photos"].enrolments, others)
+            yield from _try(
+                people, {f"{room}, among other rooms": settings[room] for room in rooms}
+            )
+
+
+def _try(people: list[list[Seen]], settings: dict[str, Setting]) -> Iterator[Trial]:
+    sources = ([seen.described for seen in own] for own in people)
+    roster = Roster.fit(
+        [each for index, own in enumerate(sources) for each in face_sets(index, own, looks=True)]
+    )
+    names, enrolled = [own[0].person for own in people], {seen for own in people for seen in own}
+    for name, setting in settings.items():
+        known = [
+            (seen, seen.look)
+            for seen in setting.probes
+            if seen.person in names and seen not in enrolled
+        ]
+        strangers = draw(
+            [seen for seen in setting.probes if seen.person not in names], 60 + 5 * len(people)
+        )
+        probes = known + [
+            (seen, look) for seen in strangers for look in (seen.look, *draw(seen.pieces[1:], 1))
+        ]
+        looks = np.stack([look for _, look in probes]).astype(np.float32)
+        cues = roster.cues(looks)
+        bests = (roster.resemblance(looks) if len(people) > 2 else cues["whitened"]).argmax(axis=1)
+        cues = dict(zip(cues, np.broadcast_arrays(*cues.values()), strict=True))
+        for row, ((seen, _), best) in enumerate(zip(probes, bests, strict=True)):
+            values = {cue: float(cues[cue][row, best]) for cue in GALLERY_CUES}
+            yield Trial(name, values, seen.person not in names, seen.person == names[best])
+
+
+def pair_trials(sets: dict[str, list[Seen]]) -> Iterator[Trial]:
+    for name in ("pose", "walk", "grid", "orl"):
+        pieces = [(seen, look) for seen in sets[name][:200] for look in seen.pieces]
+        looks = np.stack([look for _, look in pieces])
+        cues = pair_cues(looks, looks)
+        for (row, (one, _)), (column, (other, _)) in combinations(enumerate(pieces), 2):
+            same = one.person == other.person
+            if not same or one is other or name == "orl":
+                yield Trial(
+                    name, {cue: float(cues[cue][row, column]) for cue in PAIR_CUES}, not same, same
+                )
+
+
+def fit(trials: Sequence[Trial]) -> Gauge:
+    """Weigh the cues by logistic regression, then set the bars by the worst setting."""
+    names = list(trials[0].cues)
+    cues = np.array([list(trial.cues.values()) for trial in trials])
+    settings, setting = np.unique([trial.setting for trial in trials], return_inverse=True)
+    right, stranger = np.array([(trial.right, trial.stranger) for trial in trials]).T
+
+    def balanced(kind: Floats) -> Floats:
+        """Weights that give each setting, and both kinds within it, the same say."""
+        cells = 2 * setting + kind
+        weights = 1 / np.bincount(cells)[cells]
+        return weights / weights.mean()
+
+    def reached(share: float) -> Floats:
+        return np.array(
+            [
+                np.quantile(evidence[stranger & (setting == index)], 1 - share)
+                for index in range(len(settings))
+            ]
+        )
+
+    weights, spread = balanced(right) * np.where(right, 1, 10), cues.std(axis=0)
+    for _ in range(3):
+        model = LogisticRegression(C=0.05, max_iter=2000)
+        model.fit((cues - cues.mean(axis=0)) / spread, right, weights)
+        cue_weights = (model.coef_[0] / spread).round(3)
+        evidence = cues @ cue_weights
+        # The worst setting sets the bar for all, so it gets more say in the next round.
+        excess = reached(0.01) - reached(0.01).mean()
+        weights *= np.where(right, 1, np.exp(0.4 * excess[setting]))
+    odds = LogisticRegression().fit(evidence[:, None] - evidence.mean(), right, balanced(stranger))
+    slope = float(odds.coef_[0, 0])
+    gauge = Gauge(
+        dict(zip(names, cue_weights.tolist(), strict=True)),
+        (round(float(reached(0.1).max()), 3), round(float(reached(0.01).max()), 3)),
+        round(float(np.median(reached(0.01) - reached(0.1))) / math.log(10), 3),
+        (round(slope, 4), round(float(odds.intercept_[0] - slope * evidence.mean()), 3)),
+    )
+    passes = evidence >= gauge.bar(0.01)
+    for index, name in enumerate(settings):
+        own = setting == index
+        print(
+            f"{name:40} strangers named {passes[own & stranger].mean():6.2%}"
+            f"   enrolled named {(passes & right)[own & ~stranger].sum()}/{(own & ~stranger).sum()}"
+        )
+    return gauge
+
+
+def write(recipe: Recipe, sets: dict[str, list[Seen]]) -> None:
+    pair, gallery = fit(list(pair_trials(sets))), fit(list(gallery_trials(settings_of(sets))))
+    constants = msgspec.json.decode(CONSTANTS.read_bytes())
+    constants[key_of(recipe.look)] = Calibration(pair, gallery, max(GALLERY_SIZES))
+    CONSTANTS.write_bytes(msgspec.json.format(msgspec.json.encode(constants)) + b"\n")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("data", type=Path)
+    parser.add_argument("recipe", choices=("classic", "neural"))
+    parser.add_argument("--models", type=Path)
+    arguments = parser.parse_args()
+    chosen = RECIPES[arguments.recipe].customised(models=arguments.models)
+    write(chosen, see_all(arguments.data, chosen))
