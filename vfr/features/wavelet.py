@@ -13,7 +13,7 @@ from vfr.features.wavelet_filters import (
     wavelet_matrices,
 )
 from vfr.records import Floats, Image
-from vfr.solvers.linear import unit_rows
+from vfr.vectors import unit
 
 LEVELS = 3
 
@@ -58,4 +58,4 @@ class Wavelet(GreyFeature):
         groups = [complex_bands(images, level + 1) for level in range(LEVELS)]
         groups.append(gabor_bands(images))
         bands = (np.abs(group).mT.reshape(*group.shape[:2], -1) for group in groups)
-        return np.hstack([unit_rows(group).reshape(len(images), -1) for group in bands])
+        return np.hstack([unit(group).reshape(len(images), -1) for group in bands])

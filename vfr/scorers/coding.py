@@ -10,7 +10,8 @@ from vfr.records import FaceSet, Floats, Ints
 from vfr.scorers.sampling import Sampled
 from vfr.solvers.checks import require_positive
 from vfr.solvers.dictionary import Dictionary
-from vfr.solvers.linear import squared_lengths, unit_rows
+from vfr.solvers.linear import squared_lengths
+from vfr.vectors import unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class CodingModel(ABC):
 
     def score_frames(self, frames: Floats) -> Floats:
         dictionary = self.classes.dictionary
-        targets = dictionary.coordinates(unit_rows(frames))
+        targets = dictionary.coordinates(unit(frames))
         return -self.misfits(targets, self.code(dictionary, targets))
 
 

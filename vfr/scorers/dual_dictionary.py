@@ -13,9 +13,10 @@ from vfr.scorers.coding import ClassDictionary, Coder
 from vfr.solvers.checks import require_choice, require_positive, require_share
 from vfr.solvers.dictionary import Dictionary
 from vfr.solvers.ksvd import learn_atoms
-from vfr.solvers.linear import NEGLIGIBLE, squared_lengths, unit_rows
+from vfr.solvers.linear import NEGLIGIBLE, squared_lengths
 from vfr.solvers.lowrank import split_low_rank
 from vfr.solvers.robust import collaborative_codes, sparse_codes
+from vfr.vectors import unit
 
 Norm = Literal["l2", "l1"]
 MAX_SHARED_ATOMS = 1024
@@ -42,7 +43,7 @@ class DualDictionaryModel:
     refits: int
 
     def score_frames(self, frames: Floats) -> Floats:
-        rows, dictionary = unit_rows(frames), self.classes.dictionary
+        rows, dictionary = unit(frames), self.classes.dictionary
         coder = sparse_codes if self.sparse else collaborative_codes
         codes, errors = coder(dictionary, rows, self.error_cost)
         for _ in range(self.refits):

@@ -36,9 +36,9 @@ class Ahisd(Sampled):
         require_share(self, "energy")
 
     def fit(self, sets: Sequence[FaceSet]) -> AhisdModel:
-        kept, starts = self.image_sets(sets)
+        kept, owners = self.image_sets(sets)
         hulls = tuple(AffineHull.of(rows, self.energy) for rows in kept)
-        return AhisdModel(starts, self.exemplars, hulls, self.energy)
+        return AhisdModel(owners, self.exemplars, hulls, self.energy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,5 +61,5 @@ class Chisd(Sampled):
         require_share(self, "cap")
 
     def fit(self, sets: Sequence[FaceSet]) -> ChisdModel:
-        kept, starts = self.image_sets(sets)
-        return ChisdModel(starts, self.exemplars, tuple(kept), self.cap)
+        kept, owners = self.image_sets(sets)
+        return ChisdModel(owners, self.exemplars, tuple(kept), self.cap)

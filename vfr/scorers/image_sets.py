@@ -9,6 +9,7 @@ import numpy as np
 from vfr.records import Floats, Ints
 from vfr.scorers.sampling import varied_rows
 from vfr.solvers.linear import principal_axes
+from vfr.vectors import best_by_owner
 
 
 def subspace(rows: Floats, energy: float) -> Floats:
@@ -29,7 +30,7 @@ class AffineHull:
 
 @dataclass(frozen=True, eq=False)
 class NearestSetModel(ABC):
-    starts: Ints  # each person's first set
+    owners: Ints  # each set's person
     exemplars: int
 
     @abstractmethod
@@ -38,4 +39,4 @@ class NearestSetModel(ABC):
 
     def score_set(self, frames: Floats) -> Floats:
         distances = np.fromiter(self.distances(varied_rows(frames, self.exemplars)), float)
-        return -np.minimum.reduceat(distances, self.starts)
+        return best_by_owner(-distances, self.owners)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from vfr.records import FaceSet, Floats, Ints
-from vfr.scorers.sampling import Sampled, class_starts, stacked
+from vfr.scorers.sampling import Sampled, stacked
 from vfr.solvers.checks import require_positive
-from vfr.solvers.linear import squared_distances, unit_rows
+from vfr.solvers.linear import squared_distances
+from vfr.vectors import best_by_owner, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,20 +18,19 @@ class NeighbourModel:
 
     rows: Floats
     labels: Ints  # sorted
-    unit: bool  # whether lengths are ignored, which ranks as the cosine does
+    angular: bool  # whether lengths are ignored, which ranks as the cosine does
     voters: int = 1
 
     def score_frames(self, frames: Floats) -> Floats:
-        if self.unit:
-            distances = 2 - 2 * unit_rows(frames) @ self.rows.T
+        if self.angular:
+            distances = 2 - 2 * unit(frames) @ self.rows.T
         else:
             distances = squared_distances(frames, self.rows)
-        starts = class_starts(self.labels)
-        nearest = np.minimum.reduceat(distances, starts, axis=1)
+        nearest = -best_by_owner(-distances, self.labels)
         if self.voters == 1:
             return -nearest
         voters = self.labels[np.argsort(distances, axis=1)[:, : self.voters]]
-        votes = (voters[..., None] == np.arange(len(starts))).sum(axis=1)
+        votes = (voters[..., None] == np.arange(nearest.shape[1])).sum(axis=1)
         # The distance, squeezed to less than one vote, only breaks ties.
         return votes - nearest / (1 + nearest)
 
@@ -46,4 +46,4 @@ class Knn(Sampled):
         require_positive(self, "neighbours")
 
     def fit(self, sets: Sequence[FaceSet]) -> NeighbourModel:
-        return NeighbourModel(*stacked(self.people(sets)), unit=True, voters=self.neighbours)
+        return NeighbourModel(*stacked(self.people(sets)), angular=True, voters=self.neighbours)

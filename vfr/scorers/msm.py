@@ -34,6 +34,6 @@ class Msm(Sampled):
         require_share(self, "energy")
 
     def fit(self, sets: Sequence[FaceSet]) -> MsmModel:
-        kept, starts = self.image_sets(sets)
+        kept, owners = self.image_sets(sets)
         subspaces = tuple(subspace(rows, self.energy) for rows in kept)
-        return MsmModel(starts, self.exemplars, subspaces, self.energy)
+        return MsmModel(owners, self.exemplars, subspaces, self.energy)

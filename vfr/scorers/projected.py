@@ -23,7 +23,8 @@ from vfr.scorers.knn import NeighbourModel
 from vfr.scorers.sampling import Sampled, stacked
 from vfr.scorers.sparse import LassoModel, Src
 from vfr.solvers.checks import require_choice
-from vfr.solvers.linear import members, unit_rows
+from vfr.solvers.linear import members
+from vfr.vectors import unit
 
 Classifier = Literal["cosine", "euclidean", "svm", "src"]
 SVM_COST = 10
@@ -40,14 +41,14 @@ class SvmModel:
     def learn(cls, points: Floats, labels: Ints) -> "SvmModel":
         from sklearn.svm import LinearSVC
 
-        machine = LinearSVC(C=SVM_COST, dual=False).fit(unit_rows(points), labels)
+        machine = LinearSVC(C=SVM_COST, dual=False).fit(unit(points), labels)
         weights, biases = machine.coef_, machine.intercept_
         if len(weights) == 1:  # two classes share one machine
             weights, biases = np.vstack([-weights, weights]), np.hstack([-biases, biases])
         return cls(weights, biases)
 
     def score_frames(self, frames: Floats) -> Floats:
-        return unit_rows(frames) @ self.weights.T + self.biases
+        return unit(frames) @ self.weights.T + self.biases
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +84,8 @@ class Projected(Projection, Sampled):
         if self.classifier == "svm" and labels.any() and points.size:
             return SvmModel.learn(points, labels)
         if self.classifier == "euclidean":
-            return NeighbourModel(points, labels, unit=False)
-        return NeighbourModel(unit_rows(points), labels, unit=True)
+            return NeighbourModel(points, labels, angular=False)
+        return NeighbourModel(unit(points), labels, angular=True)
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ import numpy as np
 from vfr.errors import require
 from vfr.records import FaceSet, Floats, Ints
 from vfr.solvers.checks import require_positive
-from vfr.solvers.linear import squared_lengths, unit_rows
+from vfr.solvers.linear import squared_lengths
+from vfr.vectors import unit
 
 
 def varied_rows(rows: Floats, limit: int) -> Floats:
     """At most `limit` rows at unit length, each chosen as the least like those chosen before."""
-    rows = unit_rows(rows)
+    rows = unit(rows)
     if len(rows) <= limit:
         return rows
     chosen = [int(squared_lengths(rows - rows.mean(axis=0)).argmin())]
@@ -24,11 +25,6 @@ def varied_rows(rows: Floats, limit: int) -> Floats:
         likeness[chosen[-1]] = np.inf
         chosen.append(int(likeness.argmin()))
     return rows[sorted(chosen)]
-
-
-def class_starts(labels: Ints) -> Ints:
-    """Where each class begins among sorted labels."""
-    return np.flatnonzero(np.diff(labels, prepend=-1))
 
 
 def stacked(groups: Sequence[Floats]) -> tuple[Floats, Ints]:
@@ -59,12 +55,12 @@ class Sampled:
         return [varied_rows(np.vstack(own), self.exemplars) for own in _by_person(sets)]
 
     def image_sets(self, sets: Sequence[FaceSet]) -> tuple[list[Floats], Ints]:
-        """Each set's exemplars, and the first set of each person. Lone photos form one set."""
+        """Each set's exemplars, and whose it is. Lone photos form one set."""
         kept: list[Floats] = []
-        starts = []
-        for own in _by_person(sets):
-            starts.append(len(kept))
+        owners: list[int] = []
+        for person, own in enumerate(_by_person(sets)):
             kept += [rows for rows in own if len(rows) > 1]
             if photos := [rows for rows in own if len(rows) == 1]:
                 kept.append(np.vstack(photos))
-        return [varied_rows(rows, self.exemplars) for rows in kept], np.array(starts)
+            owners += [person] * (len(kept) - len(owners))
+        return [varied_rows(rows, self.exemplars) for rows in kept], np.array(owners)

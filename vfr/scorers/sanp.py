@@ -48,8 +48,8 @@ class Sanp(Sampled):
         require_positive(self, "fidelity", "iterations")
 
     def fit(self, sets: Sequence[FaceSet]) -> SanpModel:
-        kept, starts = self.image_sets(sets)
-        return SanpModel(starts, self.exemplars, tuple(map(self.hull, kept)), self)
+        kept, owners = self.image_sets(sets)
+        return SanpModel(owners, self.exemplars, tuple(map(self.hull, kept)), self)
 
     def hull(self, rows: Floats) -> SampledHull:
         return SampledHull(AffineHull.of(rows, self.energy), rows)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from vfr.records import Floats
-from vfr.solvers.linear import NEGLIGIBLE, squared_lengths, unit_rows
+from vfr.solvers.linear import NEGLIGIBLE, squared_lengths
+from vfr.vectors import unit
 
 
 def matching_pursuit(atoms: Floats, rows: Floats, sparsity: int) -> Floats:
@@ -26,7 +27,7 @@ def matching_pursuit(atoms: Floats, rows: Floats, sparsity: int) -> Floats:
 def learn_atoms(rows: Floats, count: int, sparsity: int, iterations: int) -> Floats:
     """Up to `count` unit atoms in which `rows` are sparse. All-zero rows give none."""
     rows = rows[squared_lengths(rows) > NEGLIGIBLE].astype(np.float64)
-    atoms = unit_rows(rows[np.random.default_rng(0).permutation(len(rows))[:count]])
+    atoms = unit(rows[np.random.default_rng(0).permutation(len(rows))[:count]])
     for _ in range(iterations):
         codes = matching_pursuit(atoms, rows, sparsity)
         residuals = rows - codes @ atoms
@@ -34,6 +35,6 @@ def learn_atoms(rows: Floats, count: int, sparsity: int, iterations: int) -> Flo
             users = np.flatnonzero(weights**2 > NEGLIGIBLE)
             if len(users):
                 share = residuals[users] + np.outer(weights[users], atom)
-                atom[:] = unit_rows(np.linalg.eigh(share @ share.T)[1][:, -1] @ share)
+                atom[:] = unit(np.linalg.eigh(share @ share.T)[1][:, -1] @ share)
                 residuals[users] = share - np.outer(share @ atom, atom)
     return atoms

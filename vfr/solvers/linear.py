@@ -3,6 +3,7 @@
 import numpy as np
 
 from vfr.records import Floats, Ints
+from vfr.vectors import unit
 
 # On the scale of unit rows, a squared length below this is rounding noise.
 NEGLIGIBLE = 1e-10
@@ -10,12 +11,6 @@ NEGLIGIBLE = 1e-10
 
 def squared_lengths(rows: Floats) -> Floats:
     return np.einsum("...i,...i->...", rows, rows)
-
-
-def unit_rows(rows: Floats) -> Floats:
-    """Each row at length 1. Zero rows stay zero."""
-    lengths = np.sqrt(squared_lengths(rows))[..., None]
-    return rows / np.where(lengths > 0, lengths, 1)
 
 
 def squared_distances(rows: Floats, others: Floats) -> Floats:
@@ -50,4 +45,4 @@ def principal_axes(rows: Floats, limit: int | None = None, energy: float = 1.0) 
     energies = energies[energies > NEGLIGIBLE * energies.max(initial=1)][::-1]
     count = np.count_nonzero(np.cumsum(energies) - energies < energy * energies.sum())
     leading = vectors.T[::-1][:count][:limit].copy()
-    return unit_rows(leading @ rows) if wide else leading
+    return unit(leading @ rows) if wide else leading

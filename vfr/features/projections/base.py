@@ -7,7 +7,8 @@ import numpy as np
 
 from vfr.records import Floats, Ints
 from vfr.solvers.checks import require_positive, require_share
-from vfr.solvers.linear import principal_axes, unit_rows
+from vfr.solvers.linear import principal_axes
+from vfr.vectors import unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +19,7 @@ class LinearMap:
     axes: Floats  # (d, D)
 
     def apply(self, rows: Floats) -> Floats:
-        return (unit_rows(rows) - self.mean) @ self.axes.T
+        return (unit(rows) - self.mean) @ self.axes.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +48,12 @@ class Projection(ABC):
         """Rows of weights on the components, best first."""
 
     def learn(self, rows: Floats, labels: Ints) -> LinearMap:
-        unit = unit_rows(rows.astype(np.float64))
-        mean = unit.mean(axis=0)
-        centred = unit - mean
+        scaled = unit(rows.astype(np.float64))
+        mean = scaled.mean(axis=0)
+        centred = scaled - mean
         axes = principal_axes(centred, self.components, self.energy)
         if len(axes):  # identical rows have none, and all map to the one point
             axes = (
-                self.directions(Samples(unit, centred @ axes.T, labels))[: self.dimensions] @ axes
+                self.directions(Samples(scaled, centred @ axes.T, labels))[: self.dimensions] @ axes
             )
         return LinearMap(mean.astype(rows.dtype), axes.astype(rows.dtype))

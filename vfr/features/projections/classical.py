@@ -7,7 +7,7 @@ import numpy as np
 from vfr.features.projections.base import Projection, Samples
 from vfr.records import Floats
 from vfr.solvers.embedding import between_scatter, cheapest_directions
-from vfr.solvers.linear import unit_rows
+from vfr.vectors import unit
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,6 @@ class Lda(Projection):
 
     def directions(self, samples: Samples) -> Floats:
         between = between_scatter(samples.components, samples.labels)
-        directions = unit_rows(cheapest_directions(-between, samples.components))
+        directions = unit(cheapest_directions(-between, samples.components))
         # A lone class has no discriminant, so nothing is dropped.
         return directions[: samples.labels.max() or None]

@@ -13,7 +13,8 @@ from vfr.records import Floats, Ints
 from vfr.solvers.checks import require_positive
 from vfr.solvers.dictionary import Dictionary
 from vfr.solvers.embedding import between_scatter, cheapest_directions, scatter, within_scatter
-from vfr.solvers.linear import NEGLIGIBLE, squared_lengths, unit_rows
+from vfr.solvers.linear import NEGLIGIBLE, squared_lengths
+from vfr.vectors import unit
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -79,7 +80,7 @@ class Spp(Projection):
         from scipy.sparse import csr_array, vstack
 
         lengths = np.sqrt(squared_lengths(points) + NEGLIGIBLE)
-        dictionary = Dictionary.of(unit_rows(points).astype(np.float32))
+        dictionary = Dictionary.of(unit(points).astype(np.float32))
         everyone = np.arange(len(points))
         blocks = []
         for batch in np.split(everyone, everyone[BATCH::BATCH]):
@@ -103,4 +104,4 @@ class Dsnpe(Spp):
         points, labels = samples.components, samples.labels
         margin = between_scatter(points, labels) - within_scatter(points, labels)
         cost = rebuilding_cost(self.graph(points, labels), points) - margin
-        return unit_rows(cheapest_directions(cost, points))
+        return unit(cheapest_directions(cost, points))

@@ -8,7 +8,8 @@ from vfr.features.projections.base import Projection, Samples
 from vfr.records import Floats
 from vfr.solvers.checks import require_non_negative, require_positive
 from vfr.solvers.embedding import cheapest_directions, scatter, within_scatter
-from vfr.solvers.linear import class_means, members, squared_distances, unit_rows
+from vfr.solvers.linear import class_means, members, squared_distances
+from vfr.vectors import unit
 
 STEEPNESS = 10
 
@@ -53,4 +54,4 @@ class Wdspp(Projection):
         return rebuilding + within_scatter(points, labels) - scatter(class_means(points, labels))
 
     def directions(self, samples: Samples) -> Floats:
-        return unit_rows(cheapest_directions(self.cost(samples), samples.components))
+        return unit(cheapest_directions(self.cost(samples), samples.components))
