@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from vfr.cli import options
+from vfr.cli import options, show
 from vfr.cli.terminal import counted, plain, print_json, print_table, say
 from vfr.gallery import Gallery
 
@@ -11,6 +11,9 @@ from vfr.gallery import Gallery
 @click.group("gallery")
 def command() -> None:
     """Look after a gallery."""
+
+
+command.add_command(show.command)
 
 
 @command.command("list")

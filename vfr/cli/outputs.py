@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vfr.cli import options
-from vfr.cli.terminal import counted, print_table, progress_bar, say, warn
+from vfr.cli.terminal import print_table, progress_bar, say, warn
 from vfr.results import Identification
 
 if TYPE_CHECKING:
@@ -51,14 +51,16 @@ def write_outputs(
 ) -> None:
     with progress_bar("Writing", len(results)) as progress:
         written = outputs.write(results, gallery, progress)
-    for path in written:
+    for path, warnings in written.items():
         warn(f"Wrote {path}")
+        for warning in warnings:
+            warn(f"Warning: {path}: {warning}")
 
 
 def print_identification(result: Identification) -> None:
     """The main subject, then a table by person."""
     from vfr.report.cast import cast
-    from vfr.report.wording import length
+    from vfr.report.wording import counted, duration
 
     answer = result.name or (f"unknown ({result.reason})" if result.appearances else "no face")
     say(f"{result.source}: {answer}{'' if result.is_whole else ', in the part that could be read'}")
@@ -71,14 +73,14 @@ def print_identification(result: Identification) -> None:
     headers, *rows = lines if result.duration else [(line[0], *line[4:]) for line in lines]
     print_table(headers, rows, indent=2)
     if rest:
-        each = f", each for {length(rest[0].seconds)} or less" if result.duration else ""
+        each = f", each for {duration(rest[0].seconds)} or less" if result.duration else ""
         say(f"  and {counted(len(rest), 'more stranger')}{each}; --json and --csv list them all")
 
 
 def _rows(role: "Role") -> Iterator[tuple[str, str, str, str, str, str]]:
-    from vfr.report.wording import clock, length, percent
+    from vfr.report.wording import clock, duration, percent
 
-    who = role.label, length(role.seconds)
+    who = role.label, duration(role.seconds)
     for each in role.appearances:
         confidence = percent(each.confidence) if each.name else ""
         yield *who, clock(each.start), clock(each.end), confidence, each.reason or ""

@@ -7,14 +7,21 @@ from vfr.results import Appearance, Identification
 
 # How long a photo lasts where time must pass: in subtitles and in video.
 PHOTO_SECONDS = 3.0
+INCOMPLETE = "[Not read whole: people may be missing]"
 _ROUNDING = 1e-4
+# Light enough for dark lettering, and clear on light and dark pages.
+_COLOURS = (
+    *("#5b9bff", "#ff9548", "#35c58b", "#f673a9", "#a98bff"),
+    *("#e5bd2e", "#2fc2dc", "#ff7268", "#97c93d", "#d982ea"),
+)
+_STRANGER_COLOUR = "#a3abba"
 
 
 @dataclass(frozen=True)
 class Role:
     """One person's appearances in one probe."""
 
-    number: int  # from 1, in order of first appearance
+    number: int  # from 1, in order of first appearance; strangers come after the named
     appearances: tuple[Appearance, ...]
 
     @property
@@ -24,6 +31,14 @@ class Role:
     @property
     def label(self) -> str:
         return self.appearances[0].label
+
+    @property
+    def colour(self) -> str:
+        return _COLOURS[(self.number - 1) % len(_COLOURS)] if self.name else _STRANGER_COLOUR
+
+    @property
+    def portrait(self) -> bytes:
+        return max(self.appearances, key=lambda each: each.end - each.start).portrait
 
     @property
     def seconds(self) -> float:
@@ -42,6 +57,7 @@ def cast(result: Identification) -> list[Role]:
             namesakes.append(own := [])
             people.append(own)
         own.append(each)
+    people.sort(key=lambda own: own[0].name is None)
     roles = (Role(number, tuple(own)) for number, own in enumerate(people, start=1))
     return sorted(roles, key=lambda role: (role.name is None, -role.seconds))
 

@@ -7,9 +7,11 @@ from pathlib import Path
 from vfr.api import GalleryLike, as_gallery
 from vfr.errors import require
 from vfr.paths import AnyPath, Paths, Progress, as_paths
+from vfr.report.annotate import check_video_output, write_annotated
 from vfr.report.files import check_not_footage, check_outputs
 from vfr.report.subtitles import write_srt, write_vtt
 from vfr.report.tables import write_csv, write_mot
+from vfr.report.timeline import write_report
 from vfr.results import Identification
 
 _NAME = "{name}"
@@ -38,28 +40,38 @@ class Outputs:
         check_outputs(texts + videos, sources + as_paths(also_keep))
         for path in texts:
             check_not_footage(path)
+        for path in videos:
+            check_video_output(path)
 
     def write(
         self,
         results: Identification | Iterable[Identification],
         gallery: GalleryLike = None,
         progress: Progress | None = None,
-    ) -> list[Path]:
-        """Write every file, and list them. A probe that could not be read gets none of its own.
+    ) -> dict[Path, list[str]]:
+        """The files written, each with its warnings. An unreadable probe gets none of its own.
 
         With a `gallery`, the report shows the enrolled faces. `progress` follows the videos.
         """
         results = [results] if isinstance(results, Identification) else list(results)
-        self.check([result.source for result in results], as_gallery(gallery).path)
+        self.check([result.source for result in results])
         readable = [result for result in results if result.status != "error"]
-        sources, written = [result.source for result in readable], []
+        sources = [result.source for result in readable]
+        written: dict[Path, list[str]] = {}
         if self.csv:
             write_csv(results, Path(self.csv))
-            written.append(Path(self.csv))
+            written[Path(self.csv)] = []
         for kind, write in _TEXT_WRITERS.items():
             for result, path in zip(readable, self._paths(kind, sources), strict=False):
                 write(result, path)
-                written.append(path)
+                written[path] = []
+        videos = dict(zip(sources, self._paths("annotate", sources), strict=False))
+        for result, path in zip(readable, videos.values(), strict=False):
+            written[path] = write_annotated(result, path, progress)
+        if self.report:
+            enrolled = None if gallery is None else as_gallery(gallery)
+            write_report(results, Path(self.report), enrolled, videos)
+            written[Path(self.report)] = []
         return written
 
     def _paths(self, kind: str, sources: list[Path]) -> list[Path]:

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from vfr.report.cast import PHOTO_SECONDS, Stage, cast, shown_until
+from vfr.report.cast import INCOMPLETE, PHOTO_SECONDS, Stage, cast, shown_until
 from vfr.report.files import writing_text
 from vfr.results import Identification
 
-INCOMPLETE = "[Not read whole: people may be missing]"
 _WORD_JOINER = "\u2060"
 
 

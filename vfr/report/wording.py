@@ -1,4 +1,4 @@
-"""Times and shares as people read them."""
+"""Times, shares and counts as people read them."""
 
 
 def clock(seconds: float) -> str:
@@ -8,7 +8,7 @@ def clock(seconds: float) -> str:
     return f"{hours}:{hundredths / 100:05.2f}"
 
 
-def length(seconds: float) -> str:
+def duration(seconds: float) -> str:
     """Such as 3.7 s, 2 min 05 s or 1 h 02 min."""
     if round(seconds, 1) < 60:
         return f"{seconds:.1f} s"
@@ -20,3 +20,7 @@ def length(seconds: float) -> str:
 
 def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.0%}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,128 @@
+"""A probe with its boxes and names, as H.264 that any browser plays."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+import cv2
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+
+from vfr.errors import MediaError, VfrError, require
+from vfr.media import open_clip, open_container
+from vfr.media.video import Video
+from vfr.paths import Progress
+from vfr.records import Frame, Image
+from vfr.report.cast import PHOTO_SECONDS
+from vfr.report.files import replacing
+from vfr.report.lettering import lacks_font
+from vfr.report.painter import Painter
+from vfr.report.sound import Soundtrack, first_stamp
+from vfr.results import Identification
+
+_SUFFIXES = (".mp4", ".m4v")
+_SIGNATURE = "Annotated by vfr"
+_TICKS = 120_000  # a second; every usual frame period is a whole number of them
+# Without B-frames, MP4 keeps uneven frame lengths exactly.
+_X264 = {"preset": "veryfast", "crf": "20", "bf": "0", "g": "60"}
+
+
+def check_video_output(path: Path) -> None:
+    """Footage is replaced only if vfr made it: `--annotate *.mp4` must not cost the first video."""
+    require(path.suffix.lower() in _SUFFIXES, f"{path} must end in .mp4: --annotate writes H.264")
+    try:
+        with open_container(path) as container:
+            is_ours = container.metadata.get("comment") == _SIGNATURE
+    except MediaError:
+        return
+    require(is_ours, f"{path} is a video that vfr did not make; remove it or choose another output")
+
+
+def write_annotated(
+    result: Identification, path: Path, progress: Progress | None = None
+) -> list[str]:
+    """Returns warnings about what could not be carried over."""
+    clip, painter, sound = open_clip(result.source), Painter(result), None
+    with replacing(path, private=True) as draft, ExitStack() as stack:
+        try:
+            output = av.open(
+                f"file:{draft}", "w", "mp4", container_options={"movflags": "faststart"}
+            )
+            with output, closing(clip.frames()) as source_frames:
+                output.metadata["comment"] = _SIGNATURE
+                frames = _held(next(source_frames)) if clip.is_photo else source_frames
+                first = next(frames)
+                film = _Film(output, first)
+                if isinstance(clip, Video):
+                    source = stack.enter_context(open_container(clip.path))
+                    if source.streams.audio:
+                        sound = Soundtrack(source, first_stamp(clip.path), output)
+                for frame in chain([first], frames):
+                    if sound:
+                        sound.write_until(frame.time)
+                    film.write(painter.paint(frame), frame.time, frame.duration)
+                    if progress and result.duration:
+                        progress(result.source, min(frame.time / result.duration, 1))
+                film.finish()
+                if sound:
+                    sound.finish()
+        except av.FFmpegError as error:
+            raise VfrError(f"cannot write {path}: {error.strerror}") from error
+    warnings = [
+        f"no font on this machine has the letters of {label}; install the Noto fonts"
+        for label in result.screen_time
+        if lacks_font(label)
+    ]
+    if sound and sound.is_damaged:
+        warnings.append("some of the source's sound could not be decoded, and is silent")
+    return warnings
+
+
+def _held(photo: Frame, steps: int = 6) -> Iterator[Frame]:
+    length = PHOTO_SECONDS / steps
+    return (replace(photo, time=step * length, duration=length) for step in range(steps))
+
+
+class _Film:
+    """The picture stream, with each frame at its own time."""
+
+    def __init__(self, output: OutputContainer, first: Frame) -> None:
+        self._output, self._reformatter = output, VideoReformatter()
+        self._lengths: dict[int | None, int] = {}
+        self._stamp = -1
+        # The rate only guides the encoder.
+        rate = min(max(round(1 / max(first.duration, 1e-3)), 10), 60)
+        self._stream = output.add_stream("libx264", rate, _X264, time_base=Fraction(1, _TICKS))
+        codec = self._stream.codec_context
+        codec.height, codec.width = (side + side % 2 for side in first.image.shape[:2])
+        codec.pix_fmt, codec.thread_type = "yuv420p", "FRAME"
+        codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+
+    def write(self, image: Image, time: float, duration: float) -> None:
+        below, beside = (side % 2 for side in image.shape[:2])
+        if below or beside:  # yuv420p has even sides
+            image = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+        picture = self._reformatter.reformat(
+            av.VideoFrame.from_numpy_buffer(image, "bgr24"),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        self._stamp = max(round(time * _TICKS), self._stamp + 1)
+        self._lengths[self._stamp] = max(round(duration * _TICKS), 1)
+        picture.pts, picture.time_base = self._stamp, Fraction(1, _TICKS)
+        self._encode(picture)
+
+    def finish(self) -> None:
+        self._encode(None)
+
+    def _encode(self, picture: av.VideoFrame | None) -> None:
+        for packet in self._stream.encode(picture):
+            packet.duration = self._lengths.pop(packet.pts)
+            self._output.mux(packet)

@@ -1,0 +1,65 @@
+"""A page of a gallery's people, by local model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vfr.api import GalleryLike, as_gallery
+from vfr.gallery.inspection import EnrolledFace
+from vfr.paths import AnyPath
+from vfr.report.files import check_outputs
+from vfr.report.pages import write_page
+
+_FACES_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class _LocalModel:
+    size: int
+    sources: list[str]
+    shown: list[EnrolledFace]
+
+
+def show_gallery(
+    output: AnyPath,
+    gallery: GalleryLike = None,
+    people: str | Iterable[str] = (),
+    *,
+    models: AnyPath | None = None,
+) -> None:
+    """Draw the local models of `people`, or of everyone, on an offline page."""
+    gallery = as_gallery(gallery, models)
+    check_outputs([Path(output)], [gallery.path])
+    chosen = [people] if isinstance(people, str) else list(dict.fromkeys(people))
+    write_page(
+        Path(output),
+        "people.html",
+        gallery=gallery.path.name,
+        recipe=gallery.recipe().name,
+        names=chosen or sorted((person.name for person in gallery.people()), key=str.casefold),
+        models_of=lambda name: _local_models(gallery.faces(name)),
+    )
+
+
+def _local_models(faces: Iterable[EnrolledFace]) -> list[_LocalModel]:
+    groups: dict[int, list[EnrolledFace]] = {}
+    for face in faces:
+        groups.setdefault(face.local_model, []).append(face)
+    return [
+        _LocalModel(len(group), sorted({Path(face.source).name for face in group}), _spread(group))
+        for _, group in sorted(groups.items())
+    ]
+
+
+def _spread(faces: Sequence[EnrolledFace]) -> list[EnrolledFace]:
+    """The most typical face, then ever the least like those before, so a stray one is shown."""
+    looks = np.stack([face.look for face in faces]).astype(np.float32)
+    likeness = looks @ looks.T
+    chosen = [int(likeness.sum(axis=1).argmax())]
+    while len(chosen) < min(len(faces), _FACES_SHOWN):
+        nearest = likeness[chosen].max(axis=0)
+        nearest[chosen] = np.inf
+        chosen.append(int(nearest.argmin()))
+    return [faces[index] for index in chosen]
