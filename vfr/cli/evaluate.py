@@ -1,0 +1,112 @@
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from vfr.cli import options
+from vfr.cli.terminal import print_json, print_table, progress_bar, warn
+from vfr.detectors import DETECTORS
+from vfr.evaluation import Protocol, evaluate, load_dataset, save_evaluation
+from vfr.evaluation.loaders import BENCHMARKS
+from vfr.evaluation.methods import scorer_file
+from vfr.evaluation.outputs import WRITERS, check
+from vfr.evaluation.tables import summary
+from vfr.features import FEATURES
+from vfr.pipeline.recipe import RECIPES
+from vfr.scorers import SCORERS
+
+
+def _each(name: str, metavar: str, text: str, kind: type = int) -> options.Decorator:
+    return click.option(name, type=kind, metavar=metavar, multiple=True, help=f"{text} *")
+
+
+def _file(name: str, text: str) -> options.Decorator:
+    return click.option(name, type=options.PATH, metavar="FILE", help=text)
+
+
+_data = options.together(
+    click.option("--strangers", type=options.PATH, metavar="DIR", help="People to be rejected."),
+    click.option("--cropped", is_flag=True, help="Each image is a face already: use no detector."),
+    click.option("--camera", metavar="NAME", help="MoBo's camera.  [default: the most frontal]"),
+)
+_methods = options.together(
+    click.option(
+        "--recipe", "recipes", type=click.Choice(list(RECIPES)), multiple=True, help="A recipe. *"
+    ),
+    click.option(
+        "--scorer",
+        "scorers",
+        metavar="NAME[,KEY=VALUE...]",
+        multiple=True,
+        help=f"module:Class, file.py:Class, or one of {', '.join(SCORERS)}. *",
+    ),
+    click.option("--detector", type=click.Choice(list(DETECTORS)), help="For every recipe."),
+    click.option("--feature", type=click.Choice(list(FEATURES)), help="For every recipe."),
+    options.settings,
+    options.models,
+    click.option("--closed-set", is_flag=True, help="Only rank: leave out vfr's own answer."),
+    options.false_accept,
+)
+_protocol = options.together(
+    _each("--folds", "K", "Cross-validate in K folds."),
+    click.option("--by-subject", is_flag=True, help="Keep each subject within one fold."),
+    _each("--train", "K", "Enrol K random items a person."),
+    _each("--enrol", "PATTERN", "A trial that enrols the files like PATTERN.", str),
+    click.option(
+        "--leave-out", default=0, metavar="K", help="Also with every Kth person as a stranger."
+    ),
+    _each("--people", "N", "Also with galleries of N random people."),
+    _each("--frames", "N", "Also with each clip's first N faces."),
+    _each("--block", "SIDE", "Also with a black square on each probe."),
+    _each("--noise", "SHARE", "Also with salt and pepper on each probe.", float),
+    click.option(
+        "--spoil",
+        type=(int, int),
+        metavar="G P",
+        help="Give blocks and noise to G gallery items and P probes a person.",
+    ),
+    click.option("--trials", default=10, show_default=True, help="Draws of --train and --people."),
+    click.option("--seed", default=0, show_default=True, help="Of every random choice."),
+)
+_outputs = options.together(
+    options.as_json,
+    _file("--csv", "Save the table as CSV."),
+    _file("--latex", "Save the table for LaTeX."),
+    _file("--answers", "Save each probe's answer as CSV."),
+    _file("--scores", "Save the score matrices as .npz."),
+    _file("--report", "Save a page with plots as HTML."),
+)
+
+
+@click.command("evaluate")
+@click.argument("words", metavar="[mobo|honda|ar] PATH [PROBES]", nargs=-1, required=True)
+@options.together(_data, _methods, _protocol, _outputs, options.scheduler)
+@click.option("--cache/--no-cache", default=True, help="Keep features and trials for the next run.")
+def command(words: tuple[str, ...], as_json: bool, **how: Any) -> None:
+    """Compare methods on the same splits of labelled faces.
+
+    PATH is a folder of people, a gallery folder followed by a folder of PROBES, a CSV list of
+    file, label and role, or features in a .mat or .npz file. Options marked * may be repeated.
+    """
+    benchmark = words[0] if words[0] in BENCHMARKS else None
+    paths = [Path(word) for word in words[bool(benchmark) :]]
+    if not 1 <= len(paths) <= 2:
+        raise click.UsageError("give one PATH, or a gallery folder and a folder of probes")
+    protocol = Protocol(**{field.name: how.pop(field.name) for field in fields(Protocol)})
+    outputs = {kind: path for kind in WRITERS if (path := how.pop(kind))}
+    reading = {name: how.pop(name) for name in ("strangers", "cropped", "camera")}
+    dataset = load_dataset(*paths, benchmark=benchmark, **reading)
+    check(outputs, [*dataset.inputs, *filter(None, map(scorer_file, how["scorers"]))])
+    evaluation = evaluate(dataset, protocol, stages=progress_bar, **how)
+    if as_json:
+        print_json(evaluation.to_json())
+    else:
+        print_table(*summary(evaluation))
+    for note in evaluation.notes:
+        warn(f"Note: {note}")
+    for name, problem in evaluation.problems.items():
+        warn(f"Warning: {name}: {problem}")
+    save_evaluation(evaluation, **outputs)
+    if evaluation.problems:
+        raise SystemExit(1)
