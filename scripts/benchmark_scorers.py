@@ -52,23 +52,24 @@ def as_video(images: Image, feature_name: str, count: int) -> Floats:
 
 
 class LassoLoop:
-    """A dictionary that solves each frame's lasso with scikit-learn, given the Gram matrix."""
+    """Stands in for a dictionary, and solves each frame's lasso with scikit-learn."""
 
-    def __init__(self, dictionary: Dictionary) -> None:
+    def __init__(self, dictionary: Dictionary, tuned: bool) -> None:
         self.atoms, self.ridge = dictionary.atoms, dictionary.ridge
-        self.columns = np.asfortranarray(dictionary.atoms.T, float)
-        self.gram = self.columns.T @ self.columns
+        # Tuned, it works on the principal axes as we do, and is given the Gram matrix.
+        self.basis = np.eye(len(dictionary.axes)) if tuned else dictionary.axes.astype(float)
+        self.columns = np.asfortranarray((dictionary.atoms @ self.basis).T)
+        self.gram = self.columns.T @ self.columns if tuned else False
 
     def lasso(self, targets: Floats, penalty: float, _: int, *, positive: bool) -> Floats:
         alpha = penalty / (2 * len(self.columns))
         solver = Lasso(alpha, fit_intercept=False, positive=positive, precompute=self.gram)
-        return np.stack([solver.fit(self.columns, target).coef_ for target in targets])
+        return np.stack([solver.fit(self.columns, frame).coef_ for frame in targets @ self.basis])
 
 
-def scores_by_loop(model: LassoModel, frames: Floats) -> Floats:
-    dictionary = model.classes.dictionary
-    targets = dictionary.coordinates(unit(frames))
-    return -model.misfits(targets, model.code(LassoLoop(dictionary), targets))
+def scores_by_loop(model: LassoModel, loop: LassoLoop, frames: Floats) -> Floats:
+    targets = model.classes.dictionary.coordinates(unit(frames))
+    return -model.misfits(targets, model.code(loop, targets))
 
 
 def against_lasso(people: list[Image]) -> None:
@@ -76,14 +77,16 @@ def against_lasso(people: list[Image]) -> None:
     sets = [FaceSet(person, own[:PHOTOS]) for person, own in enumerate(rows)]
     probes = np.vstack([own[-4:] for own in rows])
     print(f"{len(probes)} probes against {PEOPLE} people × {PHOTOS} photos, pixels")
-    print("| Scorer | ms a frame | with a Lasso loop | Speed-up | Same label |")
+    print("| Scorer | ms a frame | Speed-up on Lasso | Same label | On tuned Lasso | Same label |")
     for name in ("src", "srlsr", "lslsr", "nnls"):
         model = SCORERS[name]().fit(sets)
         ours, quick = timed(model.score_frames, probes)
-        theirs, slow = timed(scores_by_loop, model, probes)
-        same = np.sum(ours.argmax(axis=1) == theirs.argmax(axis=1))
-        each = 1000 / len(probes)
-        print(f"| {name} | {quick * each:.2f} | {slow * each:.1f} | {slow / quick:.0f}× | {same} |")
+        cells = [name, f"{1000 * quick / len(probes):.2f}"]
+        for tuned in (False, True):
+            loop = LassoLoop(model.classes.dictionary, tuned)
+            theirs, slow = timed(scores_by_loop, model, loop, probes)
+            cells += [f"{slow / quick:.0f}×", f"{np.sum(ours.argmax(1) == theirs.argmax(1))}"]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def frame_rates(people: list[Image], feature: str) -> None:

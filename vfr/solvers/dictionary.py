@@ -1,6 +1,7 @@
 """A dictionary of atoms, and batched ridge and lasso coding over it."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from vfr.solvers.linear import principal_axes, squared_lengths
 # ADMM's step, for atoms of unit length, and its over-relaxation.
 STEP = 0.2
 RELAXATION = 1.6
+POSITIVE_STEP = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +19,7 @@ class Dictionary:
     """Atoms in the coordinates of their own principal axes.
 
     There the r×r Gram matrix is diagonal, so a ridge regression with any penalty is a division
-    between two thin products, and nothing of size n×n is ever formed.
+    between two thin products, and a large dictionary needs nothing of size n×n.
     """
 
     axes: Floats  # (r, D), orthonormal
@@ -49,18 +51,27 @@ class Dictionary:
         `penalty` broadcasts against the (N, n) codes; infinity forbids an entry. The number of
         iterations is fixed so that no target's code depends on the rest of its batch.
         """
-        step = STEP * float(self.energies.sum()) / len(self.atoms) or STEP
+        step = self._step(positive)
         upper = np.asarray(penalty / (2 * step), targets.dtype)
         lower = -np.inf if positive else -upper
-        codes = np.zeros((len(targets), len(self.atoms)), targets.dtype)
-        dual = np.zeros_like(codes)
+        # The over-relaxed ridge step is affine in its prior, so its parts are worked out once.
+        start = RELAXATION * self.ridge(targets, step)
+        scaled = self.atoms * np.sqrt(RELAXATION / (self.energies + step))
+        count, rank = scaled.shape
+        one_product = count < min(2 * rank, len(targets) * iterations)
+        factors = [scaled @ scaled.T] if one_product else [scaled, scaled.T]
+        codes, dual = np.zeros_like(start), np.zeros_like(start)
         for _ in range(iterations):
-            relaxed = self.ridge(targets, step, codes - dual)
-            relaxed -= codes
-            relaxed *= RELAXATION
+            relaxed = start - reduce(np.matmul, factors, codes - dual)
             relaxed += codes
-            relaxed += dual
+            relaxed -= (RELAXATION - 1) * dual
             # Soft thresholding: what the clip keeps is the new dual, the rest the new code.
             np.clip(relaxed, lower, upper, out=dual)
             np.subtract(relaxed, dual, out=codes)
         return codes
+
+    def _step(self, positive: bool) -> float:
+        """Non-negative codes settle sooner with a longer step, the more the atoms differ."""
+        shares = self.energies / len(self.atoms)
+        step = max(STEP * shares.sum(), positive * POSITIVE_STEP * shares[1:].sum())
+        return float(step) or STEP
