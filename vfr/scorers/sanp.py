@@ -10,7 +10,7 @@ from vfr.scorers.image_sets import AffineHull, NearestSetModel
 from vfr.scorers.sampling import Sampled
 from vfr.solvers.checks import require_positive, require_share
 from vfr.solvers.dictionary import Dictionary
-from vfr.solvers.linear import squared_lengths
+from vfr.solvers.linear import rows_with_gram, squared_lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +57,11 @@ class Sanp(Sampled):
     def misfit(self, first: SampledHull, second: SampledHull) -> float:
         """J = ‖p₁ − p₂‖² + λ₁‖p₁ − αX₁‖² + λ₁‖p₂ − βX₂‖² at the optimum of J plus the ℓ₁ terms."""
         gram = self._gram(first, second)
-        # Minimising over the points' free coordinates leaves the Schur complement.
+        # Minimising over the points' free coordinates leaves the Schur complement: a lasso.
         free = len(first.hull.axes) + len(second.hull.axes)
         cross = gram[:free, free:]
         gram = gram[free:, free:] - cross.T @ np.linalg.solve(gram[:free, :free], cross)
-        # Any vectors with this Gram matrix pose the same lasso: the last is its target.
-        energies, vectors = np.linalg.eigh(gram / self.fidelity)
-        vectors *= np.sqrt(np.maximum(energies, 0))
-        atoms, target = vectors[:-1], vectors[-1:]
+        atoms, target = np.split(rows_with_gram(gram / self.fidelity), [-1])
         penalty = np.concatenate([self._penalties(first), self._penalties(second)])
         dictionary = Dictionary.of(atoms)
         weights = dictionary.lasso(dictionary.coordinates(target), penalty, self.iterations)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vfr.records import Floats
-from vfr.solvers.linear import NEGLIGIBLE
+from vfr.solvers.linear import NEGLIGIBLE, rows_with_gram
 
 MAX_ITERATIONS = 500
 TOLERANCE = 1e-7
@@ -42,7 +42,8 @@ def squared_hull_distance(first: Floats, second: Floats, cap: float = 1.0) -> fl
     The differences form one polytope. Each round adds the corner of it that leads furthest
     towards the origin, so the answer is exact after about as many rounds as it uses rows.
     """
-    first, second = first.astype(np.float64), second.astype(np.float64)
+    both = np.vstack([first, second], dtype=np.float64)
+    first, second = np.split(rows_with_gram(both @ both.T), [len(first)])
     nearest = first.mean(axis=0) - second.mean(axis=0)
     corners, weights = nearest[None], np.ones(1)
     for _ in range(MAX_ITERATIONS):

@@ -32,6 +32,12 @@ def class_means(rows: Floats, labels: Ints) -> Floats:
     return np.stack([rows[group].mean(axis=0) for group in members(labels)])
 
 
+def rows_with_gram(gram: Floats) -> Floats:
+    """Short rows that have these inner products, and so pose the same least-squares problems."""
+    energies, vectors = np.linalg.eigh(gram)
+    return vectors * np.sqrt(np.maximum(energies, 0))
+
+
 def principal_axes(rows: Floats, limit: int | None = None, energy: float = 1.0) -> Floats:
     """The leading right singular vectors of `rows`, uncentred, as float64 rows.
 
