@@ -78,10 +78,10 @@ def print_identification(result: Identification) -> None:
 
 
 def _rows(role: "Role") -> Iterator[tuple[str, str, str, str, str, str]]:
-    from vfr.report.wording import clock, duration, percent
+    from vfr.report.wording import clock, confidence, duration
 
     who = role.label, duration(role.seconds)
     for each in role.appearances:
-        confidence = percent(each.confidence) if each.name else ""
-        yield *who, clock(each.start), clock(each.end), confidence, each.reason or ""
+        sure = confidence(each.confidence) if each.name else ""
+        yield *who, clock(each.start), clock(each.end), sure, each.reason or ""
         who = "", ""

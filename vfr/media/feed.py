@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from threading import Condition, Event, Thread
 from time import monotonic
 
+import av
+
 from vfr.errors import MediaError
 from vfr.media.live import Picture, Source
 from vfr.records import Frame
@@ -73,9 +75,14 @@ class Feed:
             reader.join(1.0)  # no longer: a stalled connection holds it until its timeout
 
     def _hand_over(self, picture: Picture, time: float) -> Iterator[Frame]:
+        try:
+            frame = picture.develop(time)
+        except av.FFmpegError:
+            self._tally.dropped += 1
+            return
         self._tally.frames += 1
         self._tally.seconds = time
-        yield picture.develop(time)
+        yield frame
         self._tally.worst_lag = max(self._tally.worst_lag, self._now() - time)
 
     def _run(self) -> None:

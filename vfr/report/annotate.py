@@ -1,6 +1,6 @@
 """A probe with its boxes and names, as H.264 that any browser plays."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from fractions import Fraction
@@ -13,7 +13,7 @@ from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from vfr.errors import MediaError, VfrError, require
-from vfr.media import open_clip, open_container
+from vfr.media import Clip, open_clip, open_container
 from vfr.media.video import Video
 from vfr.paths import Progress
 from vfr.records import Frame, Image
@@ -26,6 +26,7 @@ from vfr.results import Identification
 
 _SUFFIXES = (".mp4", ".m4v")
 _SIGNATURE = "Annotated by vfr"
+_MP4 = {"movflags": "faststart"}
 _TICKS = 120_000  # a second; every usual frame period is a whole number of them
 # Without B-frames, MP4 keeps uneven frame lengths exactly.
 _X264 = {"preset": "veryfast", "crf": "20", "bf": "0", "g": "60"}
@@ -46,32 +47,30 @@ def write_annotated(
     result: Identification, path: Path, progress: Progress | None = None
 ) -> list[str]:
     """Returns warnings about what could not be carried over."""
-    clip, painter, sound = open_clip(result.source), Painter(result), None
-    with replacing(path, private=True) as draft, ExitStack() as stack:
-        try:
-            output = av.open(
-                f"file:{draft}", "w", "mp4", container_options={"movflags": "faststart"}
-            )
-            with output, closing(clip.frames()) as source_frames:
-                output.metadata["comment"] = _SIGNATURE
-                frames = _held(next(source_frames)) if clip.is_photo else source_frames
-                first = next(frames)
-                film = _Film(output, first)
-                if isinstance(clip, Video):
-                    source = stack.enter_context(open_container(clip.path))
-                    if source.streams.audio:
-                        sound = Soundtrack(source, first_stamp(clip.path), output)
-                for frame in chain([first], frames):
-                    if sound:
-                        sound.write_until(frame.time)
-                    film.write(painter.paint(frame), frame.time, frame.duration)
-                    if progress and result.duration:
-                        progress(result.source, min(frame.time / result.duration, 1))
-                film.finish()
+    try:
+        with (
+            replacing(path, private=True) as draft,
+            av.open(f"file:{draft}", "w", "mp4", container_options=_MP4) as output,
+            ExitStack() as stack,
+        ):
+            output.metadata["comment"] = _SIGNATURE
+            clip, painter = open_clip(result.source), Painter(result)
+            frames = stack.enter_context(closing(_frames(clip)))
+            film = _Film(output, first := next(frames))
+            sound = _soundtrack(clip, result.duration, output, stack)
+            for frame in chain([first], frames):
                 if sound:
-                    sound.finish()
-        except av.FFmpegError as error:
-            raise VfrError(f"cannot write {path}: {error.strerror}") from error
+                    sound.write_until(frame.time)
+                film.write(painter.paint(frame), frame.time, frame.duration)
+                if progress and result.duration:
+                    progress(result.source, min(frame.time / result.duration, 1))
+            film.finish()
+            if sound:
+                sound.finish()
+    except av.FFmpegError as error:
+        raise VfrError(f"cannot write {path}: {error.strerror}") from error
+    except MediaError as error:
+        raise MediaError(f"{result.source}: {error}") from error
     warnings = [
         f"no font on this machine has the letters of {label}; install the Noto fonts"
         for label in result.screen_time
@@ -82,9 +81,21 @@ def write_annotated(
     return warnings
 
 
-def _held(photo: Frame, steps: int = 6) -> Iterator[Frame]:
-    length = PHOTO_SECONDS / steps
-    return (replace(photo, time=step * length, duration=length) for step in range(steps))
+def _frames(clip: Clip) -> Generator[Frame, None, None]:
+    if clip.is_photo:
+        [photo] = clip.frames()
+        yield from (replace(photo, time=time, duration=1) for time in range(PHOTO_SECONDS))
+    else:
+        yield from clip.frames()
+
+
+def _soundtrack(
+    clip: Clip, end: float, output: OutputContainer, stack: ExitStack
+) -> Soundtrack | None:
+    if not isinstance(clip, Video):
+        return None
+    source = stack.enter_context(open_container(clip.path))
+    return Soundtrack(source, first_stamp(clip.path), end, output) if source.streams.audio else None
 
 
 class _Film:

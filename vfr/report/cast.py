@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vfr.results import Appearance, Identification
 
 # How long a photo lasts where time must pass: in subtitles and in video.
-PHOTO_SECONDS = 3.0
+PHOTO_SECONDS = 3
 INCOMPLETE = "[Not read whole: people may be missing]"
 _ROUNDING = 1e-4
 # Light enough for dark lettering, and clear on light and dark pages.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vfr.api import GalleryLike, as_gallery
 from vfr.errors import require
+from vfr.media.files import is_folder
 from vfr.paths import AnyPath, Paths, Progress, as_paths
 from vfr.report.annotate import check_video_output, write_annotated
 from vfr.report.files import check_not_footage, check_outputs
@@ -82,4 +83,8 @@ class Outputs:
             f"--{kind} holds one clip, and there are {len(sources)}; "
             f"put {_NAME} in its path, as in '{_NAME}-faces{Path(pattern).suffix}'",
         )
-        return [Path(str(pattern).replace(_NAME, source.absolute().stem)) for source in sources]
+        return [Path(str(pattern).replace(_NAME, _name(source))) for source in sources]
+
+
+def _name(source: Path) -> str:
+    return source.resolve().name if is_folder(source) else source.stem

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vfr.report.files import writing_text
-from vfr.report.wording import clock, counted, duration, percent
+from vfr.report.wording import clock, confidence, counted, duration, percent
 
 
 def write_page(path: Path, template: str, *, private: bool = True, **context: Any) -> None:
@@ -29,7 +29,8 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {each.__name__: each for each in (clock, counted, duration, percent)}
+    for each in (clock, confidence, counted, duration, percent):
+        templates.filters[each.__name__] = each
     templates.filters |= {"jpeg": _data_url, "file_name": lambda path: Path(path).absolute().name}
     return templates
 

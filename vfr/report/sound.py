@@ -12,6 +12,7 @@ from av.stream import Disposition
 
 from vfr.errors import MediaError
 from vfr.media import Clock, open_container
+from vfr.media.clock import LEAP
 from vfr.media.decode import Decoder
 from vfr.media.sampling import Sampler
 from vfr.records import Floats
@@ -32,7 +33,10 @@ def first_stamp(path: Path) -> float:
 class Soundtrack:
     """Adds the main sound of `source` to `output`, a little at a time."""
 
-    def __init__(self, source: InputContainer, origin: float, output: OutputContainer) -> None:
+    def __init__(
+        self, source: InputContainer, origin: float, end: float, output: OutputContainer
+    ) -> None:
+        """`origin` is the first frame's stamp, and `end` the time at which the pictures end."""
         streams = [stream for stream in source.streams.audio if stream.codec_context]
         self.is_damaged = not streams
         self._output = output
@@ -42,7 +46,7 @@ class Soundtrack:
         if streams:
             main = max(streams, key=lambda stream: Disposition.default in stream.disposition)
             self._layout = "mono" if main.channels == 1 else "stereo"
-            self._pieces = self._placed(source, main, origin)
+            self._pieces = self._placed(source, main, origin, end)
         self._stream = output.add_stream("aac", _RATE, {"aac_coder": "fast"}, layout=self._layout)
         self._stream.bit_rate = 80_000 * self._stream.channels
 
@@ -59,7 +63,7 @@ class Soundtrack:
         self._output.mux(self._stream.encode(None))
 
     def _placed(
-        self, source: InputContainer, stream: av.AudioStream, origin: float
+        self, source: InputContainer, stream: av.AudioStream, origin: float, end: float
     ) -> Iterator[Floats]:
         """Unbroken samples from time 0: gaps become silence, and what comes too early is cut."""
         clock = Clock(joinable=source.format.name in ("mpeg", "mpegts"))
@@ -74,6 +78,9 @@ class Soundtrack:
             gap = round(time * _RATE) - self._written
             if self._written and abs(gap) < _SLACK_SECONDS * _RATE:
                 gap = 0
+            if time > end and gap > LEAP * _RATE:  # a broken stamp could ask for years of silence
+                self.is_damaged = True
+                return
             for done in range(0, gap, _RATE):
                 yield np.zeros((self._stream.channels, min(gap - done, _RATE)), np.float32)
             sound.pts = None
@@ -84,12 +91,11 @@ class Soundtrack:
 
     def _decoded(self, source: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
         try:
-            for packet in source.demux(stream):
-                try:
-                    yield from packet.decode()
-                except av.FFmpegError:
-                    self.is_damaged = True
+            with suppress(IndexError):  # the end of a file with a late stream, as in `Decoder`
+                for packet in source.demux(stream):
+                    try:
+                        yield from packet.decode()
+                    except av.FFmpegError:
+                        self.is_damaged = True
         except av.FFmpegError:
             self.is_damaged = True
-        except IndexError:
-            pass  # PyAV's way to end a file in which a new stream appeared after the header

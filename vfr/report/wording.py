@@ -22,5 +22,10 @@ def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.0%}"
 
 
+def confidence(chance: float | None) -> str:
+    """Never 100%: no match is certain."""
+    return ">99%" if chance is not None and chance >= 0.995 else percent(chance)
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count} {noun if count == 1 else plural or noun + 's'}"

@@ -20,18 +20,24 @@ function setUpPlayer(clip, show) {
   const picker = clip.querySelector(".picker");
   let origin = Number(video.dataset.origin);
   let wanted = 0;
+  let isShort = false;
 
+  // Chromium learns the true end of an MP4 that starts late only bit by bit.
+  function place() {
+    isShort = origin + wanted > video.duration;
+    video.currentTime = origin + wanted;
+  }
+  video.addEventListener("durationchange", () => isShort && place());
   video.addEventListener("error", () => (picker.hidden = false));
   video.addEventListener("loadedmetadata", () => {
     picker.hidden = video.videoWidth > 0; // an unknown codec plays as sound only
-    // An annotated copy starts at 0, whatever its source does.
-    if (video.duration <= origin) origin = 0;
-    video.currentTime = origin + wanted;
+    place();
   });
   video.addEventListener("timeupdate", () => show(video.currentTime - origin));
   picker.querySelector("input").addEventListener("change", ({ target }) => {
     if (!target.files.length) return;
-    origin = Number(video.dataset.origin);
+    // An annotated copy starts at 0, whatever its source does.
+    origin = target.files[0].name === video.dataset.source ? Number(video.dataset.origin) : 0;
     video.src = URL.createObjectURL(target.files[0]);
   });
   if (video.dataset.url) video.src = video.dataset.url;
@@ -39,7 +45,7 @@ function setUpPlayer(clip, show) {
 
   return (time) => {
     wanted = time;
-    if (video.readyState) video.currentTime = origin + time;
+    if (video.readyState) place();
   };
 }
 
