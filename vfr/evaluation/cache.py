@@ -11,6 +11,7 @@ from typing import TypeVar
 from vfr.errors import VfrError
 from vfr.report.files import replacing
 from vfr.store.cache import cache_folder
+from vfr.store.database import DamageError
 from vfr.store.packing import pack, unpack
 
 Entry = TypeVar("Entry")
@@ -69,7 +70,7 @@ class Cache:
 
     def get(self, kind: type[Entry], key: str) -> Entry | None:
         if self._folder:
-            with suppress(OSError, VfrError):
+            with suppress(OSError, DamageError):
                 entry = unpack(kind, (self._folder / key).read_bytes())
                 (self._folder / key).touch(0o600)
                 return entry

@@ -5,11 +5,15 @@ import runpy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, is_dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
+
+import msgspec
+from joblib.externals.loky.backend.reduction import dumps
 
 from vfr.errors import SettingsError, require
 from vfr.pipeline.recipe import RECIPES, Recipe
 from vfr.scorers import SCORERS, Scorer
+from vfr.scorers.cosine import Cosine
 from vfr.settings import choose, settings_of
 
 
@@ -17,8 +21,7 @@ from vfr.settings import choose, settings_of
 class Method:
     name: str
     recipe: Recipe
-    # The user's scorer. One that is no dataclass has no settings, so it is not in the recipe yet.
-    own: Scorer | None = None
+    own: Scorer | None = None  # the user's scorer, which takes the place of the recipe's
 
     @property
     def runnable(self) -> Recipe:
@@ -29,15 +32,15 @@ class Method:
         """The scorer as a paper would list it."""
         if self.own:
             return type(self.own).__name__
-        is_svm = getattr(self.recipe.scorer, "classifier", None) == "svm"
-        return self.recipe.name_of("scorer") + " svm" * is_svm
+        scorer = self.recipe.scorer
+        is_svm = getattr(scorer, "classifier", None) == "svm"
+        is_masked = getattr(scorer, "masked", False)
+        return self.recipe.name_of("scorer") + " svm" * is_svm + " masked" * is_masked
 
     def to_json(self) -> dict[str, Any]:
         if self.own is None:
             return self.recipe.to_json()
-        settings: dict[str, Any] = settings_of(self.own) if is_dataclass(self.own) else {}
-        scorer = {"kind": self.kind} | {key: repr(value) for key, value in settings.items()}
-        return replace(self.recipe, scorer=SCORERS["cosine"]()).to_json() | {"scorer": scorer}
+        return self.recipe.to_json() | {"scorer": {"kind": self.kind, **_plain_settings(self.own)}}
 
 
 def methods_of(
@@ -60,7 +63,7 @@ def methods_of(
             name += f" #{twins + 1}" * bool(twins)
             methods[name] = replace(method, name=name)
     for key, value in settings.items():
-        if not any(_has(method.recipe, key) for method in methods.values()):
+        if not any(_has(each.recipe, key) or _own_key(each.own, key) for each in methods.values()):
             method.recipe.customised(settings={key: value})  # refuses it, and lists the choices
     return list(methods.values())
 
@@ -76,15 +79,37 @@ def _method(recipe: Recipe, scorer: str | Scorer, shared: Mapping[str, Any]) -> 
         callable(getattr(scorer, "fit", None)) and not isinstance(scorer, type),
         f"{name or scorer} is no scorer: that is an object with a method fit(sets)",
     )
-    is_own = type(scorer) not in SCORERS.values()
-    recipe = replace(recipe, scorer=scorer if is_dataclass(scorer) else SCORERS["cosine"]())
-    settings = {key: value for key, value in shared.items() if _has(recipe, key)}
-    recipe = recipe.customised(settings=settings).customised(
-        settings=dict(pair.split("=", 1) for pair in pairs)
-    )
-    own = (recipe.scorer if is_dataclass(scorer) else scorer) if is_own else None
-    name = type(scorer).__name__ if is_own else recipe.name_of("scorer")
-    return Method(",".join([name, *pairs]), recipe, own)
+    given = dict(pair.split("=", 1) for pair in pairs)
+    own = None if type(scorer) in SCORERS.values() else scorer
+    # Beside the user's scorer the recipe gets one without settings, so that none is mistaken.
+    recipe = replace(recipe, scorer=Cosine() if own else scorer)
+    settings = {k: v for k, v in shared.items() if _has(recipe, k) or _own_key(own, k)} | given
+    changes = {field: settings.pop(key) for key in list(settings) if (field := _own_key(own, key))}
+    recipe = recipe.customised(settings=settings)
+    name = type(own).__name__ if own else recipe.name_of("scorer")
+    return Method(",".join([name, *pairs]), recipe, _changed(own, changes) if changes else own)
+
+
+def _plain_settings(own: object) -> dict[str, Any]:
+    """The fields of a user's dataclass that a command line can give."""
+    settings: dict[str, Any] = settings_of(own) if is_dataclass(own) else {}
+    return {key: value for key, value in settings.items() if isinstance(value, int | float | str)}
+
+
+def _own_key(own: Scorer | None, key: str) -> str | None:
+    field = key.replace("-", "_").removeprefix("scorer.")
+    return field if field in _plain_settings(own) else None
+
+
+def _changed(own: Any, changes: Mapping[str, Any]) -> Scorer:
+    """A field at a time: converting the whole leaves state on its class that cannot be pickled."""
+    try:
+        types = get_type_hints(type(own))
+        return replace(
+            own, **{k: msgspec.convert(v, types[k], strict=False) for k, v in changes.items()}
+        )
+    except (NameError, TypeError, ValueError, msgspec.ValidationError) as error:
+        raise SettingsError(f"bad setting of {type(own).__name__}: {error}") from error
 
 
 def _has(recipe: Recipe, key: str) -> bool:
@@ -103,7 +128,10 @@ def _imported(name: str) -> Scorer:
     try:
         # A file's classes belong to no module, so they reach the workers by value.
         if file := scorer_file(name):
-            return runpy.run_path(str(file))[name.rpartition(":")[2]]()
-        return pkgutil.resolve_name(name)()
+            scorer = runpy.run_path(str(file))[name.rpartition(":")[2]]()
+        else:
+            scorer = pkgutil.resolve_name(name)()
+        dumps(scorer)  # as the workers will get it
+        return scorer
     except Exception as error:  # it is the user's code
         raise SettingsError(f"cannot load {name}: {type(error).__name__}: {error}") from error

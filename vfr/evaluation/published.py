@@ -1,5 +1,7 @@
 """The rank-1 figures that the papers print, for the data sets and conditions that match ours."""
 
+from fnmatch import fnmatch
+
 from vfr.evaluation.data import Dataset
 
 # The rivals in Sun's paper on heteroscedastic PLDA.
@@ -26,10 +28,10 @@ _FIGURES: dict[tuple[int, int], tuple[str, dict[str, dict[str, float]]]] = {
     (309, 6): (
         _DONG,
         {
-            "block 10": {"src": 90.00, "crc": 91.67, "dual-dictionary": 93.34},
-            "block 20": {"src": 89.33, "crc": 90.33, "dual-dictionary": 92.67},
-            "block 30": {"src": 88.67, "crc": 89.33, "dual-dictionary": 91.33},
-            "block 40": {"src": 87.67, "crc": 88.67, "dual-dictionary": 89.67},
+            "*block 10": {"src": 90.00, "crc": 91.67, "dual-dictionary": 93.34},
+            "*block 20": {"src": 89.33, "crc": 90.33, "dual-dictionary": 92.67},
+            "*block 30": {"src": 88.67, "crc": 89.33, "dual-dictionary": 91.33},
+            "*block 40": {"src": 87.67, "crc": 88.67, "dual-dictionary": 89.67},
         },
     ),
 }
@@ -38,5 +40,6 @@ _FIGURES: dict[tuple[int, int], tuple[str, dict[str, dict[str, float]]]] = {
 def published(dataset: Dataset, condition: str, scorer: str) -> tuple[float, str] | None:
     """The share of probes that a paper got right, and a note on where that stands."""
     source, figures = _FIGURES.get((len(dataset.items), len(dataset.by_label())), ("", {}))
-    percent = figures.get(condition.rpartition(", ")[2], {}).get(scorer)
+    matching = (own for pattern, own in figures.items() if fnmatch(condition, pattern))
+    percent = next(matching, {}).get(scorer)
     return None if percent is None else (percent / 100, source)
