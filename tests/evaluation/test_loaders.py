@@ -23,7 +23,7 @@ def listing(tmp_path):
     [
         LIST.encode(),
         LIST.replace(",", ";").replace("\n", "\r\n").encode("utf-8-sig"),
-        LIST.replace(",", "\t").encode("utf-16"),
+        LIST.replace(",", "\t").encode(),
         LIST.replace("\n", "\r").replace("/", "\\").encode(),
         LIST.replace(",", " , ").encode(),
         f"sep=,\nMy study, 2026\n,,\n{LIST}\n,,\n".encode(),
@@ -56,6 +56,14 @@ def test_a_list_as_spreadsheets_save_it(listing, data):
 def test_a_bad_list_names_the_line(listing, text, message):
     listing.write_text(text, "utf-8")
     assert message in refusal(listing)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_asked_for_and_never_guessed(listing, encoding):
+    listing.write_text(LIST, encoding)
+    assert "--encoding" in refusal(listing)
+    assert load_dataset(listing, encoding=encoding).items[0].label == "Zoë"
+    assert "no text encoding" in refusal(listing, "--encoding", "latin-99", code=2)
 
 
 def test_a_stranger_cannot_be_enrolled(listing):

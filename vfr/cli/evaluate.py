@@ -29,6 +29,7 @@ _data = options.together(
     click.option("--strangers", type=options.PATH, metavar="DIR", help="People to be rejected."),
     click.option("--cropped", is_flag=True, help="Each image is a face already: use no detector."),
     click.option("--camera", metavar="NAME", help="MoBo's camera.  [default: the most frontal]"),
+    click.option("--encoding", default="utf-8-sig", help="Of a CSV list.  [default: UTF-8]"),
 )
 _methods = options.together(
     click.option(
@@ -95,7 +96,7 @@ def command(words: tuple[str, ...], as_json: bool, **how: Any) -> None:
         raise click.UsageError("give one PATH, or a gallery folder and a folder of probes")
     protocol = Protocol(**{field.name: how.pop(field.name) for field in fields(Protocol)})
     outputs = {kind: path for kind in WRITERS if (path := how.pop(kind))}
-    reading = {name: how.pop(name) for name in ("strangers", "cropped", "camera")}
+    reading = {name: how.pop(name) for name in ("strangers", "cropped", "camera", "encoding")}
     dataset = load_dataset(*paths, benchmark=benchmark, **reading)
     check(outputs, [*dataset.inputs, *filter(None, map(scorer_file, how["scorers"]))])
     evaluation = evaluate(dataset, protocol, stages=progress_bar, **how)

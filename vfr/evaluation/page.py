@@ -88,6 +88,7 @@ def _rank1(axes: Axes, rows: Sequence[Row]) -> None:
     axes.set_yticks(range(len(rows)), [row.method.replace(",", "\n", 1) for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.locator_params(axis="x", nbins=4)
     axes.grid(axis="x")
 
 

@@ -30,6 +30,7 @@ def load_dataset(
     benchmark: str | None = None,
     cropped: bool = False,
     camera: str | None = None,
+    encoding: str = "utf-8-sig",
 ) -> Dataset:
     """A folder of people, a gallery folder with `probes`, a CSV list, or a .mat or .npz file.
 
@@ -52,7 +53,7 @@ def load_dataset(
     elif source.suffix.lower() in ARRAY_SUFFIXES:
         dataset = load_arrays(source)
     else:
-        dataset = load_listing(source)
+        dataset = load_listing(source, encoding)
     cropped |= dataset.cropped
     if strangers:
         require(not dataset.is_features, "strangers among features are marked in their 'roles'")

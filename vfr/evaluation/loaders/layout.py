@@ -1,6 +1,7 @@
 """What the loaders share: finding things in any letter case, and saying what was wrong."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def folders_in(folder: Path) -> dict[str, Path]:
 
 
 def squeezed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def role_of(word: str, where: object) -> Role:

@@ -5,8 +5,6 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from vfr.errors import SettingsError
 from vfr.evaluation.data import Dataset, Item
 from vfr.evaluation.loaders.folders import subject_in
@@ -22,8 +20,14 @@ _COLUMNS = {
 _EXPECTED = "a .mat or .npz file, a folder, or a CSV list with the header file,label,role"
 
 
-def load_listing(path: Path) -> Dataset:
-    text = str(from_bytes(path.read_bytes()).best() or "")
+def load_listing(path: Path, encoding: str) -> Dataset:
+    try:
+        text = path.read_text(encoding)
+    except LookupError as error:
+        raise SettingsError(f"there is no text encoding {encoding!r}") from error
+    except UnicodeError as error:
+        found = "other text (save it as CSV UTF-8, or give --encoding, such as cp1252 or utf-16)"
+        raise LayoutError(path, _EXPECTED, found) from error
     items: dict[Path, Item] = {}
     for line, row in _rows(text, path):
         where = f"{path}, line {line}"
@@ -45,7 +49,7 @@ def load_listing(path: Path) -> Dataset:
 def _rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """The rows under the header. That is found by its names, and so shows the delimiter."""
     for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         rows = ([cell.strip() for cell in row] for row in reader)
         try:
             header = next((row for row in rows if {"file", "label"} <= set(_columns(row))), None)
