@@ -62,6 +62,11 @@ def direct_and_quick(monkeypatch):
     monkeypatch.setattr(feed, "BACK_OFF", (0.01, 0.04))
 
 
+def endless(images):
+    """To and fro, so that no jump looks like a cut."""
+    return cycle(images + images[::-1])
+
+
 def until_identified(events, stop, times=1):
     seen = []
     for event in events:
@@ -142,7 +147,7 @@ def test_https_needs_a_trusted_certificate(face, gallery, stop, tmp_path, monkey
     subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
-    with serving(mjpeg(cycle(face)), "https", tls) as address:
+    with serving(mjpeg(endless(face)), "https", tls) as address:
         with pytest.raises(MediaError):
             next(watch(address, gallery))
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
@@ -152,9 +157,9 @@ def test_https_needs_a_trusted_certificate(face, gallery, stop, tmp_path, monkey
 
 def test_everyone_leaves_at_a_break_and_times_go_on(face, gallery, stop):
     seen_first, tally, notices = threading.Event(), Tally(), []
-    first = (image for image, _ in zip(cycle(face), iter(seen_first.is_set, True), strict=False))
+    first = (image for image, _ in zip(endless(face), iter(seen_first.is_set, True), strict=False))
     larger = [cv2.resize(image, (400, 260)) for image in face]
-    with serving(mjpeg(first, 503, 404, 503, cycle(larger))) as address:
+    with serving(mjpeg(first, 503, 404, 503, endless(larger))) as address:
         events = watch(address, gallery, stop=stop, tally=tally, on_break=notices.append)
         seen = [next(events), next(events)]
         seen_first.set()
@@ -182,7 +187,7 @@ def test_a_stalled_stream_is_a_break(face, gallery, stop, monkeypatch):
 
 def test_somebody_enrolled_meanwhile_is_identified(face, demo, gallery, stop):
     gallery.remove("person05")
-    with serving(mjpeg(cycle(face + face[::-1]))) as address:
+    with serving(mjpeg(endless(face))) as address:
         events = watch(address, gallery, stop=stop)
         assert next(events).event == "enter"
         gallery.enroll(demo / "videos" / "person05.mp4", name="newcomer")
@@ -217,7 +222,7 @@ def test_a_slow_consumer_gets_the_newest_frame_and_the_rest_are_freed(stop):
 
 
 def test_a_webcam_is_read_and_released(face, gallery, stop, monkeypatch):
-    calls, images = [], cycle(face + face[::-1])
+    calls, images = [], endless(face)
 
     class Camera:
         def __init__(self, number):
@@ -239,7 +244,7 @@ def test_a_webcam_is_read_and_released(face, gallery, stop, monkeypatch):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_with_leaves_and_a_summary(number, face, gallery):
-    with serving(mjpeg(cycle(face + face[::-1]))) as address:
+    with serving(mjpeg(endless(face))) as address:
         environment = os.environ | {"VFR_SOURCE": address, "VFR_GALLERY": str(gallery.path)}
         environment.pop("PYTHONUNBUFFERED", None)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -21,7 +21,7 @@ _STRANGER_COLOUR = "#a3abba"
 class Role:
     """One person's appearances in one probe."""
 
-    number: int  # from 1, in order of first appearance; strangers come after the named
+    number: int  # their place in the cast, from 1
     appearances: tuple[Appearance, ...]
 
     @property
@@ -42,7 +42,7 @@ class Role:
 
     @property
     def seconds(self) -> float:
-        return sum(each.end - each.start for each in self.appearances)
+        return _seconds(self.appearances)
 
 
 def cast(result: Identification) -> list[Role]:
@@ -57,9 +57,12 @@ def cast(result: Identification) -> list[Role]:
             namesakes.append(own := [])
             people.append(own)
         own.append(each)
-    people.sort(key=lambda own: own[0].name is None)
-    roles = (Role(number, tuple(own)) for number, own in enumerate(people, start=1))
-    return sorted(roles, key=lambda role: (role.name is None, -role.seconds))
+    people.sort(key=lambda own: (own[0].name is None, -_seconds(own)))
+    return [Role(number, tuple(own)) for number, own in enumerate(people, start=1)]
+
+
+def _seconds(appearances: Iterable[Appearance]) -> float:
+    return sum(each.end - each.start for each in appearances)
 
 
 class Stage:

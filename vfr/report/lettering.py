@@ -46,7 +46,9 @@ def _script(character: str) -> str:
     """The first word of a letter's Unicode name. Marks, digits and signs go with any script."""
     if unicodedata.category(character) not in ("Lu", "Ll", "Lo"):
         return ""
-    script = unicodedata.name(character, "LATIN").split()[0]
+    if character <= "ÿ":  # ª and º have names of their own
+        return "LATIN"
+    script = unicodedata.name(character, "CJK").split()[0]
     return "CJK" if script in _CJK_SCRIPTS else script
 
 
