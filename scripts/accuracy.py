@@ -1,0 +1,80 @@
+"""Make every table of docs/accuracy.md again, with `vfr evaluate`.
+
+    python scripts/accuracy.py DATA --models DIR [--ck DIR] [SECTION...]
+
+DATA holds `video/pointing04`, `video/chokepoint_walk`, `video/crowd`, and under `images` the sets
+`lfw`, `orl`, `yale` and `yaleb`. Each section is saved as soon as it is done, and a stopped run
+resumes from vfr's cache.
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from measuring import papers, recipes, scorers
+from measuring.bench import Bench, table
+
+PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
+
+
+def crowd(bench: Bench) -> str:
+    from crowd import measure
+
+    columns = {recipe: measure(bench.data, recipe, bench.models) for recipe in recipes.RECIPES}
+    rows = [[what, *(own[what] for own in columns.values())] for what in columns["neural"]]
+    return table(["", *columns], rows)
+
+
+SECTIONS = {
+    "recipes": recipes.section,
+    "crowd": crowd,
+    "scorers": scorers.section,
+    "lslsr": papers.lslsr,
+    "wdspp": papers.wdspp,
+    "wavelets": papers.wavelets,
+    "expressions": papers.expressions,
+}
+
+
+def rewrite(page: Path, section: str, text: str) -> None:
+    between = re.compile(rf"(<!-- {section} -->\n).*?(<!-- end -->)", re.DOTALL)
+    new, found = between.subn(lambda m: f"{m[1]}{text}\n{m[2]}", page.read_text("utf-8"))
+    if found != 1:
+        sys.exit(f"{page} has no single place marked <!-- {section} -->")
+    page.write_text(new, "utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
+    parser.add_argument("--models", type=Path, help="the networks of the neural recipe")
+    parser.add_argument("--ck", type=Path, help="CK+ at 48 pixels, with a folder an expression")
+    parser.add_argument(
+        "--first", type=int, metavar="N", help="try N people of pose, walk and photos; only print"
+    )
+    asked = parser.parse_intermixed_args()
+    if unknown := set(asked.sections) - set(SECTIONS):
+        parser.error(f"there is no section {unknown.pop()}")
+    if "expressions" in asked.sections and not asked.ck:
+        parser.error("expressions needs --ck")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(asked.data.absolute(), asked.models, asked.ck, Path(scratch))
+        if asked.first:
+            bench.keep_first(asked.first)
+        for name in asked.sections or [n for n in SECTIONS if asked.ck or n != "expressions"]:
+            start = time.monotonic()
+            text = SECTIONS[name](bench) + bench.commands_since()
+            print(text)
+            if not asked.first:
+                rewrite(PAGE, name, text)
+            print(f"{name}: {time.monotonic() - start:.0f} s", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
