@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from vfr.cli import options, show
-from vfr.cli.terminal import counted, plain, print_json, print_table, say
+from vfr.cli.terminal import counted, plain, print_json, print_table, say, warn
 from vfr.gallery import Gallery
 
 
@@ -46,15 +46,35 @@ def rename(person: str, new_name: str, merge: bool, gallery: Path | None) -> Non
 
 @command.command()
 @click.argument("person")
-@options.gallery
+@options.together(options.gallery, options.models)
+@click.option("--index", type=options.PATH, metavar="FILE", help="Erase their tracks here too.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
-def remove(person: str, gallery: Path | None, yes: bool) -> None:
+def remove(
+    person: str, gallery: Path | None, models: Path | None, index: Path | None, yes: bool
+) -> None:
     """Erase a person, and fit the models again without them."""
-    store = Gallery(gallery)
+    from vfr.archive import Index
+
+    store = Gallery(gallery, models)
+    archive, from_index = Index(index, store), index is not None
+    unnamed = not from_index and archive.path.is_file()
     if not yes:
-        click.confirm(plain(f"Erase {person} from {store.path} for good?"), abort=True, err=True)
+        places = f"{store.path} and {archive.path}" if from_index else store.path
+        click.confirm(plain(f"Erase {person} from {places} for good?"), abort=True, err=True)
+        if unnamed:
+            from_index = click.confirm(plain(f"And their tracks from {archive.path}?"), err=True)
+    if from_index:
+        erasure = archive.remove(person)
+        tracks, files = counted(erasure.tracks, "track"), counted(len(erasure.files), "file")
+        say(f"Erased {person}, and {tracks} in {files} from {archive.path}.")
+        return
     store.remove(person)
     say(f"Erased {person}.")
+    if unnamed:
+        warn(
+            f"Note: {archive.path} was not named with --index, so it keeps any tracks of theirs "
+            "as a stranger's. Find them with 'vfr unknowns', then use 'vfr unknowns erase'."
+        )
 
 
 @command.command()
