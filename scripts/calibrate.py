@@ -21,6 +21,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import vfr.unknown
+from vfr.features import Embedding
 from vfr.pipeline.crop import from_snapshot
 from vfr.pipeline.enrol import Described, describe_source, examine_to_enrol, face_sets, subject_of
 from vfr.pipeline.footage import examine
@@ -32,7 +33,7 @@ from vfr.unknown.calibration import key_of
 from vfr.workers import in_threads
 
 CONSTANTS = Path(vfr.unknown.__file__).with_name("constants.json")
-PAIR_CUES = ("direction", "focus")
+PAIR_CUES = ("direction", "focus", "fullness")
 GALLERY_CUES = (
     *PAIR_CUES,
     "whitened",
@@ -40,6 +41,7 @@ GALLERY_CUES = (
     "centred",
     "rivals",
     "rivals_spread",
+    "runner_up",
     "kinship",
     "size",
 )
@@ -188,21 +190,23 @@ def _try(people: list[list[Seen]], settings: dict[str, Setting]) -> Iterator[Tri
 
 def pair_trials(sets: dict[str, list[Seen]]) -> Iterator[Trial]:
     for name in ("pose", "walk", "grid", "orl"):
-        pieces = [(seen, look) for seen in sets[name][:200] for look in seen.pieces]
+        pieces = [(seen, look) for seen in sets[name][:150] for look in (seen.look, *seen.pieces)]
         looks = np.stack([look for _, look in pieces])
         cues = pair_cues(looks, looks)
         for (row, (one, _)), (column, (other, _)) in combinations(enumerate(pieces), 2):
             same = one.person == other.person
-            if not same or one is other or name == "orl":
+            # A subject's look contains its pieces, so those two are no fair trial.
+            apart = one is other and one.look is not pieces[row][1]
+            if not same or apart or (name == "orl" and one is not other):
                 yield Trial(
                     name, {cue: float(cues[cue][row, column]) for cue in PAIR_CUES}, not same, same
                 )
 
 
-def fit(trials: Sequence[Trial]) -> Gauge:
+def fit(trials: Sequence[Trial], without: Sequence[str]) -> Gauge:
     """Weigh the cues by logistic regression, then set the bars by the worst setting."""
-    names = list(trials[0].cues)
-    cues = np.array([list(trial.cues.values()) for trial in trials])
+    names = [name for name in trials[0].cues if name not in without]
+    cues = np.array([[trial.cues[name] for name in names] for trial in trials])
     settings, setting = np.unique([trial.setting for trial in trials], return_inverse=True)
     right, stranger = np.array([(trial.right, trial.stranger) for trial in trials]).T
 
@@ -248,7 +252,9 @@ def fit(trials: Sequence[Trial]) -> Gauge:
 
 
 def write(recipe: Recipe, sets: dict[str, list[Seen]]) -> None:
-    pair, gallery = fit(list(pair_trials(sets))), fit(list(gallery_trials(settings_of(sets))))
+    without = ["fullness"] if isinstance(recipe.look, Embedding) else []  # it is about histograms
+    pair = fit(list(pair_trials(sets)), without)
+    gallery = fit(list(gallery_trials(settings_of(sets))), without)
     constants = msgspec.json.decode(CONSTANTS.read_bytes())
     constants[key_of(recipe.look)] = Calibration(pair, gallery, max(GALLERY_SIZES))
     CONSTANTS.write_bytes(msgspec.json.format(msgspec.json.encode(constants)) + b"\n")

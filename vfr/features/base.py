@@ -21,6 +21,10 @@ class Feature(ABC):
     def describe(self, patches: Image) -> Floats:
         """A stack of patches as float32 rows."""
 
+    def describe_stills(self, patches: Image) -> Floats:
+        """The same for photos, which have no other frames to average with, and can take longer."""
+        return self.describe(patches)
+
 
 @dataclass(frozen=True)
 class GreyFeature(Feature):

@@ -12,6 +12,7 @@ from vfr.errors import ModelError, require
 from vfr.features.base import Feature
 from vfr.networks import Network
 from vfr.records import Crop, Floats, Image
+from vfr.vectors import unit
 
 _PROVIDERS = (
     "CUDAExecutionProvider",
@@ -71,10 +72,12 @@ class Embedding(Network, Feature):
         except Exception as error:  # onnxruntime's errors share no other base
             reason = " ".join(str(error).split())
             raise ModelError(f"cannot run {path} as models.toml describes it: {reason}") from error
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        if not np.isfinite(lengths).all():
+        if not np.isfinite(vectors).all():
             raise ModelError(f"{path} gave no finite embedding; check its mean and scale")
-        return (vectors / np.maximum(lengths, 1e-12)).astype(np.float32)
+        return unit(vectors).astype(np.float32)
+
+    def describe_stills(self, patches: Image) -> Floats:
+        return unit(self.describe(patches) + self.describe(patches[:, :, ::-1]))
 
 
 def similarity_transform(source: Floats, target: Floats) -> Floats:

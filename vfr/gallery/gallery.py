@@ -4,17 +4,16 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from vfr.errors import ModelError, SettingsError, StoreError, require
-from vfr.gallery.derived import described, load_matcher, redescribe, refit
-from vfr.gallery.doubts import doubts
+from vfr.gallery.derived import load_matcher, redescribe, refit
+from vfr.gallery.enrolling import add_entries
 from vfr.gallery.inspection import EnrolledFace, enrolled_faces
-from vfr.gallery.intake import Entry, Intake, already_enrolled
+from vfr.gallery.intake import Entry, Intake
 from vfr.media import clean_name, find_people
 from vfr.paths import AnyPath, Paths, Progress, as_paths
 from vfr.pipeline.match import Matcher
@@ -25,8 +24,6 @@ from vfr.settings import choose
 from vfr.store.cache import clear_cache
 from vfr.store.database import DamageError, Database
 from vfr.store.gallery import FORMAT, Source, Tables
-from vfr.store.packing import pack, unpack
-from vfr.unknown import Roster
 
 
 class Gallery:
@@ -109,9 +106,13 @@ class Gallery:
                 self._store(intake.entries(), intake.results, chosen)
             return intake.results
 
-    def add_faces(self, name: str, sources: Mapping[Source, Sequence[Snapshot]]) -> list[Enrolment]:
-        """Enrol crops that are already cut out, such as an index's."""
-        name, recipe = clean_name(name), self.recipe()
+    def add_faces(
+        self, name: str, sources: Mapping[Source, Sequence[Snapshot]], recipe: Recipe | None = None
+    ) -> list[Enrolment]:
+        """Enrol crops that are already cut out, such as an index's. A new gallery gets `recipe`."""
+        name = clean_name(name)
+        if recipe is None or self.exists():
+            recipe = self.recipe()
         entries = [Entry.of(name, source, faces, recipe) for source, faces in sources.items()]
         results = [
             Enrolment(name, Path(each.source.path), "added", faces=len(each.snapshots))
@@ -191,28 +192,7 @@ class Gallery:
             if tables.setting("recipe") and self._recipe(tables) != recipe:
                 raise StoreError(f"{self.path} got another recipe meanwhile; enrol again")
             tables.set("recipe", recipe.to_json())
-            people, owners = tables.people(), tables.owners()
-            added: dict[int, dict[int, int]] = {}  # by person and source, the place in `results`
-            for place, entry in entries:
-                if owner := owners.get(entry.source.fingerprint):
-                    results[place] = already_enrolled(results[place], owner)
-                    continue
-                owners[entry.source.fingerprint] = entry.name
-                person = people[entry.name] = people.get(entry.name) or tables.add_person(
-                    entry.name
-                )
-                number = tables.add_source(person, entry.source, entry.snapshots)
-                if entry.vectors is not None:
-                    tables.set_vectors(number, pack(entry.vectors))
-                    added.setdefault(person, {})[number] = place
-            refit(tables, recipe, added)
-            roster, names = unpack(Roster, tables.model("roster")), list(people)
-            for index, person in enumerate(people.values()):
-                own = described(tables, recipe, person) if person in added else {}
-                for number, place in added.get(person, {}).items():
-                    siblings = [each for other, each in own.items() if other != number]
-                    found = doubts(own[number], siblings, index, names, roster, recipe)
-                    results[place] = replace(results[place], warnings=tuple(found))
+            add_entries(tables, recipe, entries, results)
 
     def _chosen(self, stored: Recipe | None, name: str | None, **changes: Any) -> Recipe:
         if stored is None or name not in (None, stored.name):

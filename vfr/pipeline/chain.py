@@ -18,19 +18,20 @@ class Chain:
     """Frames in, stretches of tracks out, holding a bounded state.
 
     With `stills` each frame is a shot of its own. With `live` each sample is passed on at once.
+    `sparseness` scales the pauses between samples; at 0 every sighting is one.
     """
 
     def __init__(
-        self, recipe: Recipe, *, stills: bool = False, every_frame: bool = False, live: bool = False
+        self, recipe: Recipe, *, stills: bool = False, sparseness: float = 1.0, live: bool = False
     ) -> None:
-        every_frame |= recipe.options.as_published
+        sparseness = 0 if stills or recipe.options.as_published else sparseness
         self._stills = stills
         self._cuts = Cuts()
         self._finder = Finder(
             recipe.detector, stills=stills, exhaustive=recipe.options.as_published
         )
         self._tracker = Tracker()
-        self._describer = Describer(recipe, every_frame=every_frame or stills, live=live)
+        self._describer = Describer(recipe, stills=stills, sparseness=sparseness, live=live)
         self._shot = 0
         self._newest_track = 0
 

@@ -16,6 +16,9 @@ from vfr.results import Appearance, Identification, Reason
 _LENIENCE = 10
 # One person's tracks in one shot are one appearance, unless they lie further apart than this.
 _LONGEST_BREAK = 2.0
+# Within a shot one person matches about equally well. A face that did not join theirs, and whose
+# log odds are this much lower, is likelier a look-alike.
+_LOOK_ALIKE_GAP = 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,25 +47,18 @@ def decide(footage: Footage, matcher: Matcher, policy: Policy) -> Identification
         for index, group in enumerate(groups)
         for track in group.tracks
     ]
+    own = set(pooled(subject).tracks)
     if not matcher.recipe.options.categories:
-        first = pooled(subject).tracks if policy.closed_set else ()
-        judged = _one_face_a_name(judged, first)
-    appearances = tuple(_appearances(judged, matcher))
-    if (
-        overall.name
-        and not policy.closed_set
-        and not any(
-            each.verdict.name == overall.name and each.track in pooled(subject).tracks
-            for each in judged
-        )
-    ):
+        judged = _one_person_a_name(judged, own, policy)
+    held = {each.verdict.name for each in judged if each.track in own}
+    if overall.name and overall.name not in held and not policy.closed_set:
         overall = replace(overall, reason=Reason.TOO_CLOSE)
     return replace(
         result,
         name=overall.name,
         reason=overall.reason,
         candidates=overall.candidates,
-        appearances=appearances,
+        appearances=tuple(_appearances(judged, matcher)),
     )
 
 
@@ -84,23 +80,29 @@ def _judge_subject(
     return overall if verdicts[lead].name else verdicts[lead]
 
 
-def _one_face_a_name(judged: Sequence[_Judged], first: Sequence[Track]) -> list[_Judged]:
-    """Of two faces in view at once with one name, the less certain loses it."""
-    holders: dict[str, list[Track]] = {}
+def _one_person_a_name(
+    judged: Sequence[_Judged], subject: set[Track], policy: Policy
+) -> list[_Judged]:
+    """Of two people with one name the less certain loses it, but never a closed set's subject."""
+
+    def rank(each: _Judged) -> tuple[bool, float, float]:
+        return policy.closed_set and each.track in subject, each.verdict.log_odds, each.track.weight
+
+    def displaces(holder: _Judged, each: _Judged) -> bool:
+        look_alike = (
+            holder.track.shot == each.track.shot
+            and holder.verdict.log_odds - each.verdict.log_odds > _LOOK_ALIKE_GAP
+        )
+        return holder.track.overlaps(each.track) or (look_alike and not policy.closed_set)
+
+    holders: dict[str, list[_Judged]] = {}
     settled = []
-    for each in sorted(
-        judged,
-        key=lambda each: (
-            each.track not in first,
-            -(each.verdict.candidates[0].confidence or 0),
-            -each.track.weight,
-        ),
-    ):
+    for each in sorted(judged, key=rank, reverse=True):
         if name := each.verdict.name:
-            if any(each.track.overlaps(other) for other in holders.setdefault(name, [])):
+            if any(displaces(holder, each) for holder in holders.setdefault(name, [])):
                 each = replace(each, verdict=replace(each.verdict, reason=Reason.TOO_CLOSE))
             else:
-                holders[name].append(each.track)
+                holders[name].append(each)
         settled.append(each)
     return settled
 

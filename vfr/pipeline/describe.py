@@ -15,7 +15,8 @@ from vfr.unknown import calibration_for, pair_cues
 from vfr.vectors import unit
 
 # Between samples a track waits this share of its age, up to a second: new faces tell most.
-_SLOWDOWN, _LONGEST_PAUSE = 1 / 5, 1.0
+_SLOWDOWN, _LONGEST_PAUSE = 1 / 4, 1.0
+_OPENING = 6.0
 # It does not wait if the face's picture correlates less than this with the last sampled one.
 _CHANGED = 0.6
 # A sample is odd if a stranger could match the track as well, and its own samples match far better.
@@ -24,11 +25,12 @@ _STRANGERS_AS_GOOD, _DROP_IN_LOG_ODDS = 0.1, 6.0
 _MOST_SAMPLES, _MOST_SIGHTINGS = 32, 512
 
 
-def describe(recipe: Recipe, crops: Sequence[Crop]) -> tuple[Floats, Floats]:
+def describe(recipe: Recipe, crops: Sequence[Crop], *, stills: bool) -> tuple[Floats, Floats]:
     """The crops' vectors and their looks."""
 
     def by(feature: Feature) -> Floats:
-        return feature.describe(np.stack([feature.patch(crop) for crop in crops]))
+        patches = np.stack([feature.patch(crop) for crop in crops])
+        return feature.describe_stills(patches) if stills else feature.describe(patches)
 
     vectors = by(recipe.feature)
     return vectors, unit(vectors if recipe.look is recipe.feature else by(recipe.look))
@@ -61,10 +63,11 @@ class _Open:
 
 
 class Describer:
-    def __init__(self, recipe: Recipe, *, every_frame: bool, live: bool) -> None:
+    def __init__(self, recipe: Recipe, *, stills: bool, sparseness: float, live: bool) -> None:
         self._recipe = recipe
         self._gauge = calibration_for(recipe.look).pair
-        self._every_frame = every_frame
+        self._stills = stills
+        self._sparseness = sparseness
         self._batch = 1 if live else _MOST_SAMPLES
         self._open: dict[int, _Open] = {}
         self._numbers = count(1)
@@ -72,7 +75,7 @@ class Describer:
     def step(self, sighting: Sighting, shot: int) -> Iterator[Stretch]:
         frame, face = sighting.frame, sighting.face
         if sighting.track not in self._open:
-            due = frame.time + self._pause(0)
+            due = frame.time + self._pause(frame.time, frame.time)
             self._open[sighting.track] = _Open(next(self._numbers), shot, frame.time, due)
         track = self._open[sighting.track]
         track.trail.append((frame.time, *(value * frame.zoom for value in face.box)))
@@ -82,7 +85,7 @@ class Describer:
         if urgent or track.best is None or quality(face) >= quality(track.best.face):
             track.best = sighting
         if urgent or frame.time >= track.due:
-            track.due, track.glimpse = frame.time + self._pause(frame.time - track.start), seen
+            track.due, track.glimpse = frame.time + self._pause(frame.time, track.start), seen
             self._sample(track)
         if len(track.odd) == 2:
             yield from self._split(sighting.track)
@@ -97,10 +100,11 @@ class Describer:
             yield from self._split(number)
         yield from self._pass_on(self._open.pop(number), is_last=True)
 
-    def _pause(self, age: float) -> float:
-        if self._every_frame:
-            return 0
-        return min(self._recipe.options.pause + age * _SLOWDOWN, _LONGEST_PAUSE)
+    def _pause(self, time: float, start: float) -> float:
+        # A short clip has little evidence to give and costs little, so a clip starts eagerly.
+        slowdown = _SLOWDOWN * min(time / _OPENING, 1)
+        pause = self._recipe.options.pause + (time - start) * slowdown
+        return self._sparseness * min(pause, _LONGEST_PAUSE)
 
     def _sample(self, track: _Open) -> None:
         sighting, track.best = track.best, None
@@ -110,7 +114,7 @@ class Describer:
         crop = cut_out(sighting.frame.image, sighting.face)
         if (exact := measured(crop, recipe.detector)) is None:
             return
-        (vector,), (look,) = describe(recipe, [exact])
+        (vector,), (look,) = describe(recipe, [exact], stills=self._stills)
         weight = 1.0 if recipe.options.as_published else quality(exact.face)
         sample = Sample(sighting.frame.time, exact, vector, look, weight)
         if self._is_odd(track, sample):

@@ -1,7 +1,7 @@
 """Turn a clip of one person into what scorers learn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -35,10 +35,9 @@ class Described:
 
 def examine_to_enrol(path: Path, recipe: Recipe, progress: Progress | None = None) -> Footage:
     """Enrolment happens once, so it samples more densely than a probe."""
-    options = recipe.options
-    eager = replace(recipe, options=replace(options, pause=options.pause / 3))
+    faces = recipe.options.faces
     return examine(
-        path, eager, keep=options.faces, keep_in_all=8 * options.faces, progress=progress
+        path, recipe, keep=faces, keep_in_all=8 * faces, sparseness=1 / 3, progress=progress
     )
 
 
@@ -55,7 +54,10 @@ def describe_source(crops: Sequence[Crop], recipe: Recipe, *, is_photo: bool) ->
     """Describe crops with their variants. The same crops always give the same vectors."""
     rng = np.random.default_rng(0)
     copies = min(recipe.options.variants // len(crops), _MOST_VARIANTS_OF_A_FACE)
-    faces = [describe(recipe, [crop, *(vary(crop, rng) for _ in range(copies))]) for crop in crops]
+    faces = [
+        describe(recipe, [crop, *(vary(crop, rng) for _ in range(copies))], stills=is_photo)
+        for crop in crops
+    ]
     vectors, looks = map(np.stack, zip(*faces, strict=True))
     if recipe.look is recipe.feature:
         # Half precision halves a gallery, and is far finer than two frames of one face differ.

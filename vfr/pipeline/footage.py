@@ -36,6 +36,7 @@ def examine(
     keep: int = 0,
     keep_in_all: int | None = None,
     every_frame: bool = False,
+    sparseness: float = 1.0,
     progress: Progress | None = None,
 ) -> Footage:
     """Find the tracks of a video, a photo or a folder of frames.
@@ -53,7 +54,9 @@ def examine(
                     progress(path, min(frame.time / clip.expected_duration, 0.99))
                 yield frame
 
-    stretches = Chain(recipe, stills=stills, every_frame=every_frame).run(frames())
+    stretches = Chain(recipe, stills=stills, sparseness=0 if every_frame else sparseness).run(
+        frames()
+    )
     tracks: list[Track] = []
     for track in gather(stretches, score=score, fusion=recipe.options.fusion, keep=keep):
         tracks.append(track)

@@ -13,7 +13,7 @@ from vfr.unknown import calibration_for, pair_cues
 # The chance that a track is joined to anybody else's.
 _FALSE_JOINS = 0.005
 # Clips mostly stay with their subject, so less evidence is asked of a track to count as theirs.
-_FALSE_SUBJECT = 0.1
+_FALSE_SUBJECT = 0.02
 _SMALLEST_SHARE_OF_SUBJECT = 0.5
 
 

@@ -41,6 +41,7 @@ class Policy:
 class Verdict:
     candidates: tuple[Candidate, ...]
     reason: Reason | None  # None if the first candidate is named
+    log_odds: float = 0.0  # that the first candidate is right
 
     @property
     def name(self) -> str | None:
@@ -115,15 +116,18 @@ class Matcher:
         candidates = tuple(
             Candidate(self.names[i], float(scores[i]), float(confidences[i])) for i in ranking
         )
-        if policy.closed_set:
-            return Verdict(candidates, None)
+        best = ranking[0]
         passes = evidence >= self.gauge.bar(policy.false_accept)
-        rival = np.delete(odds, ranking[0]).max(initial=-np.inf)
-        if not passes.any():
-            return Verdict(candidates, _flaw(group, 1) or Reason.NO_MATCH)
-        if not passes[ranking[0]] or odds[ranking[0]] - rival < np.log(_CLEAR_LEAD):
-            return Verdict(candidates, Reason.TOO_CLOSE)
-        return Verdict(candidates, _flaw(group, 0))
+        lead = odds[best] - np.delete(odds, best).max(initial=-np.inf)
+        if policy.closed_set:
+            reason = None
+        elif not passes.any():
+            reason = _flaw(group, 1) or Reason.NO_MATCH
+        elif not passes[best] or lead < np.log(_CLEAR_LEAD):
+            reason = Reason.TOO_CLOSE
+        else:
+            reason = _flaw(group, 0)
+        return Verdict(candidates, reason, float(odds[best]))
 
 
 def _flaw(group: Group, level: int) -> Reason | None:

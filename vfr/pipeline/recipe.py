@@ -149,7 +149,11 @@ RECIPES = {
     for recipe in (
         Recipe("classic", Haar(), _LBP, Hplda(), Options()),
         Recipe(
-            "neural", YuNet(), Embedding(), Hplda(128, 8), Options(pause=0.15, faces=16, variants=0)
+            "neural",
+            YuNet(),
+            Embedding(),
+            Hplda(128, 8, noise_floor=1.0, fade=0.0),
+            Options(pause=0.15, faces=16, variants=0),
         ),
         Recipe(
             "paper-mobo", Haar(), Lbp(grid=5, soft=False, root=False), _PAPER_SCORER, _PAPER_OPTIONS

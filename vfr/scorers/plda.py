@@ -44,12 +44,14 @@ class StandardPlda:
     identity_rank: int = 64  # p
     within_rank: int = 32  # q
     iterations: int = 3
+    noise_floor: float = 0.01  # the least of Σ, as a share of the mean variance
     # Learn F from one class a person, on a bounded sample. The paper has one a video, on all.
     pooled: bool = True
 
     def __post_init__(self) -> None:
         require(1 <= self.identity_rank <= 512, "identity_rank must be from 1 to 512")
         require(0 <= self.within_rank <= 256, "within_rank must be from 0 to 256")
+        require(1e-6 <= self.noise_floor <= 100, "noise_floor must be from 1e-6 to 100")
         require(0 <= self.iterations <= 200, "iterations must be from 0 to 200")
 
     def fit(self, sets: Sequence[FaceSet]) -> PldaModel:
@@ -65,7 +67,13 @@ class StandardPlda:
             classes = [frames[evenly(len(frames), most)] for frames in rows]
         else:
             classes = [each.with_variants() for each in sets]
-        return plda.train(classes, self.identity_rank, self.within_rank, iterations=self.iterations)
+        return plda.train(
+            classes,
+            self.identity_rank,
+            self.within_rank,
+            iterations=self.iterations,
+            noise_floor=self.noise_floor,
+        )
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,7 @@ class Hplda(StandardPlda):
             self.identity_rank,
             self.within_rank,
             iterations=self.iterations,
+            noise_floor=self.noise_floor,
         )
         return self._model(local, [len(own) for own in clusters])
 

@@ -33,9 +33,15 @@ def pair_cues(looks: Floats, others: Floats) -> Cues:
         "direction": closeness(products / np.maximum(np.sqrt(ours * theirs), 1e-12)),
         # Means of varied faces are short, and all point towards the average face.
         "focus": ours + theirs,
+        # A mean of many histograms has fewer empty bins, and less noise to set it apart.
+        "fullness": _fullness(looks, ours[:, 0])[:, None] + _fullness(others, theirs),
         # The mean cosine of single frames, to which published thresholds apply.
         "framewise": closeness(products),
     }
+
+
+def _fullness(looks: Floats, squares: Floats) -> Floats:
+    return np.abs(looks).sum(axis=1) / np.maximum(np.sqrt(squares * looks.shape[1]), 1e-12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +120,8 @@ class Roster:
             "centred": trust * centred,
             "rivals": trust * rivals_whitened,
             "rivals_spread": trust * rivals_spread,
+            # A stranger from a group that the feature tells apart badly resembles several people.
+            "runner_up": trust * self._best_rival(centred),
             # High if the others were recorded as this person was; only then do they stand in well.
             "kinship": trust * self._kinship,
             "size": np.log(np.asarray(len(self.owners), np.float32)),
@@ -129,6 +137,14 @@ class Roster:
             (each.sum(axis=1, keepdims=True) - each) / others for each in (best, best**2)
         )
         return mean[:, self.owners], np.sqrt(np.maximum(square - mean**2, 0))[:, self.owners]
+
+    def _best_rival(self, values: Floats) -> Floats:
+        """For each row of the roster, the best value of anybody else, and at least 0."""
+        best = best_by_owner(values, self.owners)
+        second, first = np.split(
+            np.partition(np.pad(best, ((0, 0), (0, 2))), -2)[:, -2:], 2, axis=1
+        )
+        return np.where(best == first, second, first)[:, self.owners]
 
     def impostors(self, cue: str) -> "np.ma.MaskedArray[tuple[int, int], np.dtype[np.float32]]":
         """A pair cue of each row against a sample of the others, masked where the person is one."""
