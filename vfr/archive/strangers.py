@@ -14,6 +14,7 @@ from vfr.errors import StoreError
 from vfr.pipeline.join import Group
 from vfr.pipeline.recipe import Recipe
 from vfr.records import Floats, Snapshot
+from vfr.store.database import DamageError
 from vfr.store.gallery import Source
 from vfr.store.index import Tables
 from vfr.unknown import calibration_for
@@ -33,6 +34,8 @@ class Strangers:
             for ids, codes in tables.codes()
             for presence, code in zip(ids, codes, strict=True)
         }
+        if self._codes.keys() != self._roll.keys():
+            raise DamageError("its faces do not add up")
         nameless = list(self._roll)
         if search:
             best, evidence = search.best_matches(nameless)

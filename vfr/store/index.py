@@ -163,21 +163,21 @@ class Tables:
         return self._column("SELECT id FROM presences WHERE clip = ? ORDER BY id", clip)
 
     def count_presences(self) -> int:
-        return self._column("SELECT count(*) FROM presences")[0]
+        return self._value("SELECT count(*) FROM presences")
 
     def clip_of(self, presence: int) -> int:
-        return self._column("SELECT clip FROM presences WHERE id = ?", presence)[0]
+        return self._value("SELECT clip FROM presences WHERE id = ?", presence)
 
     def roll(self) -> dict[int, tuple[str, float, int]]:
         """Each presence's key, seconds and clip, in an order that indexing has no say in."""
         rows = self._run(
-            "SELECT id, CAST(key AS TEXT), CAST(seconds AS REAL), clip FROM presences ORDER BY key"
+            "SELECT rowid, CAST(key AS TEXT), CAST(seconds AS REAL), clip FROM presences ORDER BY key"
         )
         return {presence: (key, seconds, clip) for presence, key, seconds, clip in rows}
 
     def codes(self) -> Iterator[tuple[Sequence[int], Floats]]:
         """All presences and their codes, a batch at a time."""
-        rows = self._run("SELECT id, crc, CAST(code AS BLOB) FROM presences")
+        rows = self._run("SELECT rowid, crc, CAST(code AS BLOB) FROM presences")
         while batch := rows.fetchmany(_BATCH):
             ids, checksums, codes = zip(*batch, strict=True)
             if None in codes or tuple(map(zlib.crc32, codes)) != checksums:
@@ -229,7 +229,7 @@ class Tables:
 
     def add_mark(self, fingerprint: str, mark: Mark) -> int:
         query = "INSERT INTO marks VALUES (NULL, ?, ?) RETURNING id"
-        return self._column(query, fingerprint, pack(mark))[0]
+        return self._value(query, fingerprint, pack(mark))
 
     def attach(self, mark: int, presence: int) -> None:
         self._run("INSERT INTO marked VALUES (?, ?)", [mark, presence])
@@ -240,10 +240,13 @@ class Tables:
     def _column(self, query: str, *values: object) -> list[Any]:
         return [value for (value,) in self._run(query, values).fetchall()]
 
-    def _one(self, kind: type[Packed], query: str, *values: object) -> Packed:
+    def _value(self, query: str, *values: object) -> Any:
         if not (rows := self._column(query, *values)):
             raise DamageError("a row is missing")
-        return unpack(kind, rows[0])
+        return rows[0]
+
+    def _one(self, kind: type[Packed], query: str, *values: object) -> Packed:
+        return unpack(kind, self._value(query, *values))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,56 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import vfr
+from vfr.archive import Index, intake
+from vfr.demo import film, write_clip
+
+ALICE, BOB, CAROL = 5, 27, 34
+
+
+def scene(person, seconds):
+    return list(film(person, [1], seconds))
+
+
+@pytest.fixture(scope="session")
+def studio(tmp_path_factory):
+    """Read only: `footage/`, its index, clips to enrol in `cast/`, and a gallery of alice and bob."""
+    folder = tmp_path_factory.mktemp("studio")
+    clips = {
+        "cast/alice.mp4": scene(ALICE, 1.2),
+        "cast/bob.mp4": scene(BOB, 1.2),
+        "footage/a.mp4": scene(ALICE, 1),
+        "footage/c.mp4": scene(CAROL, 2),
+        "footage/c-then-a.mp4": scene(CAROL, 1) + scene(ALICE, 1),
+        "footage/pair.mp4": map(np.hstack, zip(scene(ALICE, 1), scene(BOB, 1), strict=True)),
+    }
+    for name, frames in clips.items():
+        write_clip(folder / name, frames)
+    Index(folder / "index.vfrx", folder / "gallery.vfr").add(folder / "footage")
+    vfr.enroll(folder / "cast", folder / "gallery.vfr")
+    return folder
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The names of the files that indexing decodes. It does so in this process."""
+    names, examine = [], intake.examine
+
+    def counting(path, *args, **options):
+        names.append(path.name)
+        return examine(path, *args, **options)
+
+    monkeypatch.setattr(intake, "examine", counting)
+    monkeypatch.setattr(intake, "run_jobs", lambda work, jobs, **_: ((j, work(j)) for j in jobs))
+    return names
+
+
+@pytest.fixture
+def index(studio, decoded, tmp_path, monkeypatch):
+    """A copy of the studio's index and gallery, at the default places."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("index.vfrx", "gallery.vfr"):
+        shutil.copy(studio / name, name)
+    return Index()

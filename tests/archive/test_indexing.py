@@ -1,0 +1,173 @@
+import os
+import random
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+
+from tests.clips import cut_in_half
+from tests.command import json_lines, run
+from tests.shared import MODELS, needs_shared
+from vfr.archive import Index, intake
+from vfr.demo import film, write_clip
+from vfr.errors import SettingsError, StoreError
+
+
+def files_of(results):
+    return sorted(result.source.name for result in results if result.name)
+
+
+@pytest.fixture
+def own(studio, index):
+    """A copy of two clips in `tapes/`, and an index of those alone."""
+    Path("tapes").mkdir()
+    for name in ("a.mp4", "c.mp4"):
+        shutil.copy(studio / "footage" / name, "tapes")
+    fresh = Index("own.vfrx")
+    assert [result.status for result in fresh.add("tapes")] == ["added", "added"]
+    return fresh
+
+
+def test_what_is_done_is_neither_decoded_nor_hashed(studio, index, decoded, monkeypatch):
+    monkeypatch.delattr(intake, "fingerprint")
+    assert {result.status for result in index.add(studio / "footage")} == {"known"}
+    assert not decoded
+
+
+def test_moved_copied_and_swapped_files_are_not_decoded_again(own, decoded):
+    decoded.clear()
+    Path("tapes/a.mp4").rename("tapes/b.mp4")
+    assert [result.status for result in own.add("tapes")] == ["moved", "known"]
+    assert files_of(own.search("alice")) == ["b.mp4"]
+    for old, new in ("bx", "cb", "xc"):
+        Path(f"tapes/{old}.mp4").rename(f"tapes/{new}.mp4")
+    shutil.copy("tapes/c.mp4", "tapes/copy.mp4")
+    own.add("tapes")
+    assert files_of(own.search("alice")) == ["c.mp4", "copy.mp4"]
+    assert not decoded
+
+
+def test_a_replaced_file_is_new_even_with_its_old_size_and_time(own):
+    alice, carol = Path("tapes/a.mp4"), Path("tapes/c.mp4")
+    size = max(alice.stat().st_size, carol.stat().st_size)
+    os.truncate(alice, size)
+    own.add("tapes")
+    before = alice.stat()
+    alice.write_bytes(carol.read_bytes().ljust(size, b"\0"))
+    os.utime(alice, ns=(before.st_atime_ns, before.st_mtime_ns))
+    own.add("tapes")
+    assert not files_of(own.search("alice"))
+
+
+def test_missing_files_stay_searchable_until_pruned(own):
+    Path("tapes/a.mp4").unlink()
+    assert own.add("tapes/a.mp4")[0].status == "error"
+    assert files_of(own.search("alice")) == ["a.mp4"]
+    assert "Forgot 1 missing file" in run("index", "--prune", "--index", own.path).stderr
+    assert own.search("alice") == []
+
+
+def test_bad_files_stop_nothing_and_every_search_names_them(index):
+    Path("bad.mp4").write_text("not a video")
+    cut_in_half(write_clip(Path("cut.mkv"), film(5, [1], 2)))
+    for _ in range(2):
+        indexed = run("index", "bad.mp4", "typo.mp4", "cut.mkv", "--json")
+        assert indexed.exit_code == 1
+        assert all(line["message"] for line in json_lines(indexed))
+    searched = run("search", "bob", "--json")
+    assert searched.exit_code == 1
+    statuses = {Path(line["source"]).name: line["status"] for line in json_lines(searched)}
+    assert statuses == {"pair.mp4": "ok", "bad.mp4": "error", "cut.mkv": "partial"}
+    assert searched.stderr.count("not searched whole") == 2
+
+
+def test_progress_tells_the_time_left(studio, index):
+    seen = []
+    index.add(
+        [studio / "footage/a.mp4", studio / "footage/c.mp4"], again=True, progress=seen.append
+    )
+    assert [(each.done, each.files) for each in seen] == [(0, 2), (1, 2), (2, 2)]
+    assert seen[0].seconds_left is None
+    assert seen[1].seconds_left > seen[2].seconds_left == 0
+
+
+def test_the_recipe_is_the_gallerys(studio, index):
+    with pytest.raises(SettingsError, match="recipe of its gallery"):
+        index.add(studio / "footage", recipe="neural")
+    index.gallery.rebuild(scorer="cosine")
+    assert files_of(index.search("bob")) == ["pair.mp4"]
+
+
+@needs_shared
+def test_another_feature_is_refused_until_derived_from_the_crops(studio, index, decoded):
+    index.reject("alice", studio / "footage/a.mp4")
+    assert run("gallery", "rebuild", "--recipe", "neural", "--models", MODELS).exit_code == 0
+    for words in (("search", "alice"), ("unknowns",), ("index", studio / "cast")):
+        assert "vfr index --rebuild" in run(*words).stderr
+    assert run("index", "--rebuild").exit_code == 0
+    assert not decoded
+    assert files_of(index.search("alice")) == ["c-then-a.mp4", "pair.mp4"]
+    # The other detector cuts other tracks, and the mark still finds its face.
+    index.add(studio / "footage/a.mp4", again=True)
+    assert files_of(index.search("alice")) == ["c-then-a.mp4", "pair.mp4"]
+
+
+def test_faces_without_crops_are_rebuilt_and_enrolled_from_portraits(studio, index, monkeypatch):
+    monkeypatch.setattr(intake, "_SAMPLES_OF_A_TRACK", 0)
+    index.add(studio / "footage/c.mp4", again=True)
+    assert index.rebuild() == 0
+    enrolled = index.enroll(index.unknowns()[0].id, "carol")
+    assert enrolled[0].source.name == "c.mp4"
+    assert enrolled[0].faces == 1
+
+
+def _newer(path):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA user_version = 99")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_text("notes"), "not a vfr index"),
+        (lambda path: shutil.copy("gallery.vfr", path), "not a vfr index"),
+        (lambda path: os.truncate(path, path.stat().st_size // 2), "damaged"),
+        (_newer, "upgrade vfr"),
+    ],
+)
+def test_foreign_and_damaged_files_are_refused_untouched(studio, index, spoil, message):
+    spoil(index.path)
+    before = index.path.read_bytes()
+    for words in (
+        ("index", studio / "cast"),
+        ("search", "alice"),
+        ("unknowns",),
+        ("gallery", "remove", "alice", "--yes", "--index", index.path),
+    ):
+        result = run(*words)
+        assert result.exit_code == 1
+        assert message in result.stderr
+    assert index.path.read_bytes() == before
+    assert len(index.gallery.people()) == 2
+
+
+def test_corruption_gives_answers_or_a_refusal(index):
+    whole, refusals = index.path.read_bytes(), 0
+    # Most of the file is crops or empty, and these commands read the rest.
+    places = [place for place, byte in enumerate(whole[:100_000]) if byte]
+    for seed in range(100):
+        rng, data = random.Random(seed), bytearray(whole)
+        for place in rng.sample(places, rng.choice([1, 5, 50])):
+            data[place] = rng.randrange(256)
+        index.path.write_bytes(data)
+        refusals += 1
+        with suppress(StoreError):
+            index.search("alice"), index.unknowns()
+            refusals -= 1
+    assert 10 < refusals < 100
+
+
+def test_an_index_is_private(studio):
+    assert (studio / "index.vfrx").stat().st_mode & 0o077 == 0

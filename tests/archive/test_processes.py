@@ -1,0 +1,137 @@
+"""Indexing as real processes: killed, interrupted, and on a Dask cluster on loopback."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+
+import psutil
+import pytest
+
+from vfr.archive import Index
+from vfr.errors import StoreError, VfrError
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def answers(index):
+    everyone = Index(index.path, index.path.with_name("none.vfr"))
+    return [each.to_json() for each in [*index.search("alice"), *everyone.unknowns()]]
+
+
+def unread(index):
+    with suppress(StoreError):
+        return sum(not result.is_whole for result in index.search("bob"))
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def test_indexing_resumes_after_kills_which_leave_no_workers(studio, index):
+    resumed = Index("resumed.vfrx")
+    command = [sys.executable, "-m", "vfr", "index", studio / "footage", "--index", resumed.path]
+    for stop, most_unread in ((signal.SIGINT, 4), (signal.SIGKILL, 3)):
+        with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+            children = psutil.Process(process.pid).children
+            wait_until(lambda: len(children()) >= 2)  # noqa: B023
+            wait_until(lambda: unread(resumed) in range(most_unread + 1))  # noqa: B023
+            workers = children()
+            process.send_signal(stop)
+            assert b"Traceback" not in process.stderr.read()
+        assert process.returncode in (130, -signal.SIGKILL)
+        for worker in workers:
+            wait_until(lambda: is_gone(worker))  # noqa: B023
+    left = unread(resumed)
+    assert sum(result.status == "added" for result in resumed.add(studio / "footage")) == left < 4
+    assert answers(resumed) == answers(index)
+
+
+_WRITER = """
+from vfr.archive import Index
+from vfr.archive.marks import store_people
+from vfr.store.database import Database
+from vfr.store.index import FORMAT, Tables
+
+print(flush=True)
+while True:
+    with Database(Index().path, FORMAT).writing(check=False) as connection:
+        tables = Tables(connection)
+        for clip in tables.clips():
+            store_people(tables, clip, [tables.kept(each) for each in tables.presences(clip)])
+"""
+
+
+def test_a_kill_in_the_middle_of_a_write_loses_nothing(index):
+    before, rng = answers(index), random.Random(0)
+    for _ in range(5):
+        with subprocess.Popen([sys.executable, "-c", _WRITER], stdout=subprocess.PIPE) as writer:
+            writer.stdout.readline()
+            time.sleep(rng.uniform(0.02, 0.1))
+            writer.kill()
+        assert writer.returncode == -signal.SIGKILL
+        assert answers(index) == before
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The address of a `dask scheduler`, and its two `dask worker` processes."""
+    pytest.importorskip("distributed")
+    with ExitStack() as stack:
+
+        def start(*words):
+            local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+            command = [sys.executable, "-m", "dask", *words, *local]
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        note = tmp_path / "scheduler.json"
+        start("scheduler", "--port", "0", "--scheduler-file", note)
+        wait_until(lambda: note.exists() and note.read_text().endswith("}"))
+        address = json.loads(note.read_text())["address"]
+        alone = "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path
+        yield address, [start("worker", address, *alone) for _ in range(2)]
+
+
+def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(
+    studio, cluster, tmp_path, monkeypatch
+):
+    from distributed import Client
+
+    address, workers = cluster
+    local, whole, broken = (
+        Index(path, studio / "gallery.vfr")
+        for path in (studio / "index.vfrx", tmp_path / "whole.vfrx", tmp_path / "broken.vfrx")
+    )
+    with Client(address, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=120)
+        whole.add(studio / "footage", scheduler=address)
+
+        def kill_a_busy_worker(headway):
+            if headway.done == 1:
+                busy = [worker for worker, jobs in client.processing().items() if jobs]
+                pid = client.run(os.getpid, workers=busy[:1])[busy[0]]
+                next(worker for worker in workers if worker.pid == pid).kill()
+
+        broken.add(studio / "footage", scheduler=address, progress=kill_a_busy_worker)
+        assert len(client.nthreads()) == 1
+    assert answers(whole) == answers(broken) == answers(local)
+
+    for worker in workers:
+        worker.kill()
+        worker.wait()
+    monkeypatch.setattr("vfr.jobs._CONNECT_SECONDS", 2)
+    with pytest.raises(VfrError, match="no workers"):
+        whole.add(studio / "cast", scheduler=address)

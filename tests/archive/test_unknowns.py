@@ -1,0 +1,146 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.command import json_lines, run
+from vfr.archive import grouping, marks
+from vfr.errors import StoreError
+from vfr.media import fingerprint
+from vfr.records import Snapshot, Track
+from vfr.store.database import Database
+from vfr.store.index import FORMAT, Kept, Tables
+from vfr.unknown import Gauge
+from vfr.vectors import unit
+
+
+def names(results):
+    return sorted(result.source.name for result in results)
+
+
+def test_strangers_are_grouped_across_files_and_ranked(index):
+    (carol,) = index.unknowns()
+    assert [file.source.name for file in carol.files] == ["c.mp4", "c-then-a.mp4"]
+    assert carol.seconds == pytest.approx(3, abs=0.3)
+    index.gallery.path.unlink()
+    everyone = index.unknowns()
+    assert sorted(len(each.files) for each in everyone) == [1, 2, 3]
+    assert names(everyone[-1].files) == ["pair.mp4"]
+    assert carol.id in [each.id for each in everyone]
+
+
+def test_the_contact_sheet_shows_faces_and_escapes_names(studio, index):
+    index.add(shutil.copy(studio / "footage/c.mp4", "<b>.mp4"))
+    (line,) = json_lines(run("unknowns", "--json", "--report", "sheet.html"))
+    page = Path("sheet.html").read_text()
+    assert line["id"] in page
+    assert page.count("data:image/jpeg") == 2
+    assert "&lt;b&gt;.mp4" in page
+    assert run("unknowns", "--report", index.path).exit_code == 2
+
+
+def test_enrolling_a_group_makes_the_gallery_and_survives_indexing_again(studio, index):
+    group = index.unknowns()[0].id
+    index.gallery.path.unlink()
+    assert run("unknowns", "--gallery", "new.vfr", "enroll", group, "carol").exit_code == 0
+    Path("new.vfr").rename(index.gallery.path)
+    index.add(studio / "footage/c.mp4", again=True)
+    assert names(index.search("carol", false_accept=1e-300)) == ["c-then-a.mp4", "c.mp4"]
+    with pytest.raises(StoreError, match="no group"):
+        index.enroll(group, "dave")
+
+
+def test_not_alice_survives_indexing_again_a_rename_and_a_merge(studio, index):
+    clip = studio / "footage/c-then-a.mp4"
+    assert run("unknowns", "reject", "alice", clip, "--at", "0:01.5").exit_code == 0
+    index.add(clip, again=True)
+    index.gallery.rename("alice", "alicia")
+    assert names(index.search("alicia", likely=True)) == ["a.mp4", "pair.mp4"]
+    assert sorted(len(each.files) for each in index.unknowns()) == [1, 2]
+    index.gallery.rename("alicia", "bob", merge=True)
+    assert clip.name not in names(index.search("bob"))
+    assert run("unknowns", "confirm", "bob", clip, "--at", "1.5").exit_code == 0
+    assert clip.name in names(index.search("bob"))
+
+
+def test_wrong_places_are_refused(studio, index):
+    clip = studio / "footage/a.mp4"
+    assert "no face" in run("unknowns", "reject", "alice", clip, "--at", "9").stderr
+    assert run("unknowns", "reject", "alice", clip, "--at", "noon").exit_code == 2
+    assert "not an indexed" in run("unknowns", "reject", "alice", studio / "cast/bob.mp4").stderr
+
+
+def traces(index, path):
+    """Short runs of the bytes of everything that is stored of a file's faces."""
+    with Database(index.path, FORMAT).reading() as connection:
+        tables = Tables(connection)
+        (presence,) = tables.presences(tables.file(path)[1])
+        (kept,) = tables.kept(presence)
+        query = "SELECT code FROM presences WHERE id = ?"
+        (code,) = connection.execute(query, [presence]).fetchone()
+    blobs = [code, kept.track.look.tobytes(), kept.track.portrait, *(c.jpeg for c in kept.crops)]
+    runs = [blob[len(blob) * part // 4 :][:32] for blob in blobs for part in (2, 3)]
+    return [each for each in runs if len(set(each)) > 12]
+
+
+def test_removal_erases_every_trace_and_indexing_again_brings_none_back(studio, index):
+    index.reject("alice", index.unknowns()[0].id)
+    secrets = traces(index, studio / "footage/a.mp4")
+    secrets.append(fingerprint(studio / "cast/alice.mp4").encode())
+    assert sum(each in index.path.read_bytes() for each in secrets) > len(secrets) / 2
+    result = run("gallery", "remove", "alice", "--index", index.path, "--yes")
+    assert "3 tracks in 3 files" in result.stdout
+    for again in (False, True):
+        index.add(studio / "footage", again=again)
+        data = index.path.read_bytes()
+        assert not any(each in data for each in [*secrets, b"alice"])
+        assert index.search(studio / "cast/alice.mp4") == []
+    assert names(index.search("bob")) == ["pair.mp4"]
+    assert names(index.unknowns()[0].files) == ["c-then-a.mp4", "c.mp4"]
+
+
+def test_an_index_that_was_not_named_is_asked_about_or_mentioned(index):
+    assert "1 track in 1 file" in run("gallery", "remove", "bob", input="y\ny\n").stdout
+    assert "index.vfrx was not named" in run("gallery", "remove", "alice", "--yes").stderr
+    (alice,) = (each for each in index.unknowns() if len(each.files) == 3)
+    assert "3 tracks" in run("unknowns", "erase", alice.id, "--yes").stdout
+    assert len(index.unknowns()) == 1
+
+
+def test_an_erased_face_goes_from_its_neighbours_crops():
+    trail = np.array([[0.0, 100, 100, 50, 50], [4, 100, 100, 50, 50]])
+    track = Track(1, 0, trail, 4, 1, np.ones(2), b"", 50, 1)
+    passer_by = np.array([[0.0, 150, 100, 50, 50], [4, 550, 100, 50, 50]])
+    crops = tuple(Snapshot(b"", None, time) for time in (0, 3))
+    (left,) = marks._without([Kept(track, crops)], [passer_by])
+    assert [crop.time for crop in left.crops] == [3]
+
+
+GAUGE = Gauge({"direction": 10}, (1.0, 2.0), 0.5, (1, 0))
+
+
+def grouped(looks, are_two=lambda few, is_member: False):
+    return grouping.Grouping(looks, looks.__getitem__, are_two, GAUGE).groups()
+
+
+def test_grouping_in_cells_finds_the_people_and_mixes_none(monkeypatch):
+    monkeypatch.setattr(grouping, "_LARGEST_CELL", 200)
+    rng = np.random.default_rng(0)
+    people = np.append(rng.integers(300, size=1500), [300] * 500)
+    looks = unit(rng.normal(size=(301, 128))[people] + rng.normal(0, 0.4, (2000, 128)))
+    groups = grouped(looks.astype(np.float32))
+    assert all(len(set(people[group])) == 1 for group in groups)
+    assert len(groups) <= 1.03 * len(set(people))
+    assert sorted(face for group in groups for face in group) == list(range(2000))
+
+
+def test_a_chain_of_lookalikes_does_not_join_its_ends():
+    angles = np.linspace(0, np.pi, 12)
+    groups = grouped(np.stack([np.cos(angles), np.sin(angles)], axis=1))
+    assert not any({0, 11} <= set(group) for group in groups)
+
+
+def test_faces_known_to_be_two_people_stay_apart():
+    assert len(grouped(np.ones((2, 4)))) == 1
+    assert len(grouped(np.ones((2, 4)), lambda few, is_member: is_member(1 - few[0]))) == 2
