@@ -22,6 +22,7 @@ from vfr.archive.marks import store_people
 from vfr.archive.search import Search
 from vfr.cli import options
 from vfr.demo import make_clips
+from vfr.records import Floats
 from vfr.store.database import Database
 from vfr.store.index import FORMAT, Content, Kept, Tables
 
@@ -114,6 +115,11 @@ def accuracy(lfw: Path, recipe: str, models: Path | None, keep: Path | None) -> 
     groups(Index(index.path, index.path.with_name("none.vfr"), models))
 
 
+def is_labelled(trail: Floats) -> bool:
+    """LFW names only the face in the middle of its 250 pixels."""
+    return bool(np.abs(trail[0, 1:3] + trail[0, 3:] / 2 - 125).max() < 25)
+
+
 def by_name(index: Index, owned: Counter[str]) -> None:
     """An archive's size acts only through the bar, so larger ones are tried by their bars."""
     matcher = index.gallery.matcher()
@@ -124,6 +130,7 @@ def by_name(index: Index, owned: Counter[str]) -> None:
             (person, hit, tables.paths(tables.clip_of(hit.presence))[0])
             for person in people
             for hit in search.hits(person, likely=True)
+            if is_labelled(hit.tracks[0].trail)
         ]
         wanted = sum(owned[name] for name in matcher.names)
         for size in (tables.count_presences(), 10_000, 100_000, 1_000_000):
@@ -148,18 +155,18 @@ def by_photo(index: Index, people: list[Path], owned: Counter[str]) -> None:
         result.source.parent.name == person.name
         for person in people
         for result in index.search(min(person.iterdir()))
+        if any(is_labelled(each.trail) for each in result.appearances)
     ]
     wanted = sum(owned[person.name] for person in people)
     print(f"{len(people)} photos: {sum(found)} of {wanted} found, {found.count(False)} wrong")
 
 
 def groups(index: Index) -> None:
-    """Only the face in the middle of a photo has a label."""
     labels = [
         Counter(
             file.source.parent.name
             for file in stranger.files
-            if np.abs(np.subtract(file.appearances[0].box_at(0).centre, 125)).max() < 25
+            if is_labelled(file.appearances[0].trail)
         )
         for stranger in index.unknowns(None)
     ]

@@ -16,7 +16,7 @@ def scene(person, seconds):
 
 @pytest.fixture(scope="session")
 def studio(tmp_path_factory):
-    """Read only: `footage/`, its index, clips to enrol in `cast/`, and a gallery of alice and bob."""
+    """Read only: `footage/`, its index, and a gallery of alice and bob from `cast/`."""
     folder = tmp_path_factory.mktemp("studio")
     clips = {
         "cast/alice.mp4": scene(ALICE, 1.2),

@@ -15,7 +15,7 @@ from vfr.unknown import Gauge, pair_cues
 from vfr.vectors import evenly, unit
 
 # The chance that a face is grouped with somebody else's.
-_FALSE_JOINS = 0.001
+_FALSE_JOINS = 0.01
 _ROUNDS = 12
 _CELLS_OF_A_GROUP, _LARGEST_CELL = 3, 3000
 # Codes only approximate looks, so pairs this many of the gauge's tails short get an exact look too.

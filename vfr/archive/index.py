@@ -12,10 +12,11 @@ from vfr.archive import marks
 from vfr.archive.answers import Answers
 from vfr.archive.cast import Cast
 from vfr.archive.evidence import redescribed
+from vfr.archive.example import among_cohort, looks_of_subject
 from vfr.archive.intake import Intake
 from vfr.archive.recipes import Recipes, stored_recipe
 from vfr.archive.results import Erasure, Headway, Indexed, Stranger
-from vfr.archive.search import Search, matcher_for
+from vfr.archive.search import Search
 from vfr.archive.strangers import Strangers
 from vfr.errors import StoreError, require
 from vfr.media import clean_name, find_probes
@@ -124,11 +125,11 @@ class Index:
                 return Answers(tables).all(hits)
         with self._reading() as tables:
             recipe = self._recipes.located(stored_recipe(tables))
-        matcher = matcher_for(Path(query), recipe)
+        subject = looks_of_subject(probe := Path(query), recipe)
         with self._indexing(recipe, write=False) as tables:
-            return Answers(tables).all(
-                Search(tables, matcher, false_accept, {}).hits(0, likely=likely)
-            )
+            matcher = among_cohort(_absolute(probe).stem or "match", subject, tables, recipe)
+            hits = Search(tables, matcher, false_accept, {}).hits(0, likely=likely)
+            return Answers(tables).all(hits)
 
     def unknowns(self, limit: int | None = 50) -> list[Stranger]:
         """The people whom no search by name would find, longest in view first."""

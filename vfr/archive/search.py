@@ -2,22 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from vfr.archive.evidence import codes_of
-from vfr.errors import MediaError, StoreError, require
-from vfr.pipeline.crop import from_snapshot
-from vfr.pipeline.enrol import describe_source, examine_to_enrol, face_sets, subject_of
+from vfr.errors import StoreError, require
 from vfr.pipeline.join import Group
 from vfr.pipeline.match import Matcher, Policy
-from vfr.pipeline.recipe import Recipe
 from vfr.records import Floats, Track
 from vfr.results import Candidate, Reason
-from vfr.scorers.cosine import Cosine
 from vfr.store.index import Tables
-from vfr.unknown import Roster
 from vfr.vectors import unit
 
 # Among likely matches, strangers may be this many times as common as among sure ones.
@@ -137,7 +131,7 @@ class Search:
         verdict = matcher.verdict(group, Policy(float(self._sure_rates[person])))
         ours = [c for c in verdict.candidates if c.name == name]
         candidates = ours or [Candidate(name, float(whole[person]), None)]
-        candidates += [c for c in verdict.candidates if c.name != name]
+        candidates += [c for c in verdict.candidates if c.name not in (name, "")]
         # A join can be wrong, and a track that by itself is somebody else stays theirs.
         bar, denied = matcher.gauge.bar(self._rate), self.said.get(presence, {})
         own = [
@@ -163,18 +157,3 @@ class Search:
 
     def _is_confirmed(self, hit: Hit) -> bool:
         return any(self.said.get(hit.presence, {}).values())
-
-
-def matcher_for(probe: Path, recipe: Recipe) -> Matcher:
-    """A gallery of one: the main subject of a photo or clip, called after the file."""
-    recipe.check_models()
-    try:
-        footage = examine_to_enrol(probe, recipe)
-    except MediaError as error:
-        raise MediaError(f"{probe}: {error}") from error
-    snapshots, _ = subject_of(footage, recipe)
-    if not snapshots:
-        raise MediaError(f"{probe}: no face found; use a picture that shows one from the front")
-    crops = [from_snapshot(snapshot) for snapshot in snapshots]
-    sets = face_sets(0, [describe_source(crops, recipe, is_photo=footage.is_photo)], looks=True)
-    return Matcher(recipe, [probe.absolute().stem], Roster.fit(sets), Cosine().fit(sets))

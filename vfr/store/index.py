@@ -165,14 +165,17 @@ class Tables:
     def count_presences(self) -> int:
         return self._value("SELECT count(*) FROM presences")
 
+    def sample(self, count: int) -> list[int]:
+        """Presences as good as at random, since keys are hashes, yet the same each time."""
+        return self._column("SELECT rowid FROM presences ORDER BY key LIMIT ?", count)
+
     def clip_of(self, presence: int) -> int:
         return self._value("SELECT clip FROM presences WHERE id = ?", presence)
 
     def roll(self) -> dict[int, tuple[str, float, int]]:
         """Each presence's key, seconds and clip, in an order that indexing has no say in."""
-        rows = self._run(
-            "SELECT rowid, CAST(key AS TEXT), CAST(seconds AS REAL), clip FROM presences ORDER BY key"
-        )
+        columns = "rowid, CAST(key AS TEXT), CAST(seconds AS REAL), clip"
+        rows = self._run(f"SELECT {columns} FROM presences ORDER BY key")
         return {presence: (key, seconds, clip) for presence, key, seconds, clip in rows}
 
     def codes(self) -> Iterator[tuple[Sequence[int], Floats]]:
