@@ -3,8 +3,9 @@
 import os
 import signal
 import threading
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NoReturn, TypeVar
@@ -128,6 +129,7 @@ class _Cluster:
             raise VfrError(
                 f"no Dask scheduler answers at {address}; start one with 'dask scheduler'"
             ) from error
+        self._completed = distributed.as_completed(loop=self._client.loop)
         try:
             self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError as error:
@@ -137,18 +139,32 @@ class _Cluster:
             ) from error
 
     def size(self) -> int:
-        return max(sum(self._client.nthreads().values()), 1)
+        with self._in_touch():
+            return max(sum(self._client.nthreads().values()), 1)
 
     def submit(self, job: Callable[[], Any]) -> Any:
-        return self._client.submit(job, pure=False)
+        with self._in_touch():
+            self._completed.add(future := self._client.submit(job, pure=False))
+        return future
 
     def finished(self, futures: list[Any]) -> Iterable[Any]:
-        return self._dask.wait(futures, return_when="FIRST_COMPLETED").done
+        return [next(self._completed)]
 
     def result(self, future: Any, job: Callable[[], Any], if_fatal: Callable[[], Any]) -> Any:
-        with suppress(self._dask.KilledWorker):
+        with self._in_touch(), suppress(self._dask.KilledWorker):
             return future.result()
         return if_fatal()
+
+    @contextmanager
+    def _in_touch(self) -> Iterator[None]:
+        """Dask tells of a lost scheduler by these exceptions, and later by any and its status."""
+        try:
+            yield
+        except Exception as error:
+            lost = CancelledError, self._dask.comm.CommClosedError
+            if self._client.status == "running" and not isinstance(error, lost):
+                raise
+            raise VfrError(f"lost the Dask scheduler at {self._address}; run this again") from error
 
     def close(self) -> None:
         self._client.close()

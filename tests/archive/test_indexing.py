@@ -81,6 +81,8 @@ def test_bad_files_stop_nothing_and_every_search_names_them(index):
     statuses = {Path(line["source"]).name: line["status"] for line in json_lines(searched)}
     assert statuses == {"pair.mp4": "ok", "bad.mp4": "error", "cut.mkv": "partial"}
     assert searched.stderr.count("not searched whole") == 2
+    run("search", "bob", "--report", "bob.html")
+    assert "cut.mkv" in Path("bob.html").read_text()
 
 
 def test_progress_tells_the_time_left(studio, index):

@@ -14,6 +14,7 @@ import pytest
 
 from vfr.archive import Index
 from vfr.errors import StoreError, VfrError
+from vfr.jobs import run_jobs
 
 
 def wait_until(condition):
@@ -86,7 +87,7 @@ def test_a_kill_in_the_middle_of_a_write_loses_nothing(index):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The address of a `dask scheduler`, and its two `dask worker` processes."""
+    """An address, and the processes of its `dask scheduler` and two `dask worker`s."""
     pytest.importorskip("distributed")
     with ExitStack() as stack:
 
@@ -98,11 +99,11 @@ def cluster(tmp_path):
             return process
 
         note = tmp_path / "scheduler.json"
-        start("scheduler", "--port", "0", "--scheduler-file", note)
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", note)
         wait_until(lambda: note.exists() and note.read_text().endswith("}"))
         address = json.loads(note.read_text())["address"]
         alone = "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path
-        yield address, [start("worker", address, *alone) for _ in range(2)]
+        yield address, scheduler, [start("worker", address, *alone) for _ in range(2)]
 
 
 def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(
@@ -110,7 +111,7 @@ def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(
 ):
     from distributed import Client
 
-    address, workers = cluster
+    address, scheduler, workers = cluster
     local, whole, broken = (
         Index(path, studio / "gallery.vfr")
         for path in (studio / "index.vfrx", tmp_path / "whole.vfrx", tmp_path / "broken.vfrx")
@@ -129,9 +130,7 @@ def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(
         assert len(client.nthreads()) == 1
     assert answers(whole) == answers(broken) == answers(local)
 
-    for worker in workers:
-        worker.kill()
-        worker.wait()
     monkeypatch.setattr("vfr.jobs._CONNECT_SECONDS", 2)
-    with pytest.raises(VfrError, match="no workers"):
-        whole.add(studio / "cast", scheduler=address)
+    with pytest.raises(VfrError, match="lost the Dask scheduler"):
+        for _ in run_jobs(time.sleep, [0.1] * 100, scheduler=address):
+            scheduler.kill()

@@ -69,9 +69,9 @@ class Index:
         paths = list(dict.fromkeys(map(_absolute, find_probes(as_paths(footage)))))
         chosen = self._recipes.chosen(self._stored_recipe(), **recipe)
         chosen.check_models()
-        if not self.exists():
-            with self._database.writing(create=True) as connection:
-                Tables(connection).set_recipe(chosen.to_json())
+        with self._database.writing(create=True, check=False) as connection:
+            if not (tables := Tables(connection)).clips():
+                tables.set_recipe(chosen.to_json())
         intake = Intake(partial(self._indexing, chosen), chosen, progress, again=again)
         results = intake.run(paths, scheduler)
         # Not sooner, because content that has left one path may yet turn up at another.
