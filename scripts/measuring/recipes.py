@@ -17,14 +17,13 @@ Answers = Sequence[dict[str, str]]
 
 
 def section(bench: Bench) -> str:
-    runs = {
-        name: bench.evaluate(
-            f"{words} {strangers} {each('--recipe', RECIPES)} {each('--scorer', SCORERS)} "
-            f"{each('--people', SIZES)} --trials {DRAWS}",
-            answers=True,
+    runs, draws = {}, {}
+    for name, (words, strangers) in SETS.items():
+        both = f"{words} {strangers} {each('--recipe', RECIPES)}"
+        runs[name] = bench.evaluate(f"{both} {each('--scorer', SCORERS)}", answers=True)
+        draws[name] = bench.evaluate(
+            f"{both} {each('--people', SIZES)} --trials {DRAWS}", answers=True
         )
-        for name, (words, strangers) in SETS.items()
-    }
     main, halves, small, bands = [], [], [], []
     for recipe in RECIPES:
         for name, run in runs.items():
@@ -36,17 +35,16 @@ def section(bench: Bench) -> str:
             halves.append([recipe, name, *_naming(unseen)])
             bands.append([recipe, name, *_bands(unseen)])
             for size in SIZES:
-                drawn = (_of(run, f"gallery of {size}", recipe, scorer) for scorer in SCORERS)
-                small.append([recipe, name, size, *map(_briefly, drawn)])
+                drawn = _of(draws[name], f"gallery of {size}", recipe, SCORERS[0])
+                small.append([recipe, name, size, *_naming(drawn)])
     limits = [f"{low:.0%}–{high:.0%}" for low, high in pairwise(BANDS)]
     return "\n".join(
         [
             table(["Recipe", "Set", "Scorer", "Closed set", *NAMING], main, 3),
             "The open set again, for the probes of people outside the calibration (hplda):\n",
             table(["Recipe", "Set", *NAMING], halves, 2),
-            f"Small galleries, pooled over {DRAWS} draws, as named rightly · wrong names · "
-            "strangers named:\n",
-            table(["Recipe", "Set", "People", *SCORERS], small, 3),
+            f"Small galleries, pooled over {DRAWS} draws from all people (hplda):\n",
+            table(["Recipe", "Set", "People", *NAMING], small, 3),
             "How often the first candidate is right, by its confidence, for people outside the "
             "calibration (hplda). Strangers are weighted to be half of all probes, as the "
             "confidence assumes; the number of probes is in brackets:\n",
@@ -76,25 +74,16 @@ def _every_second(folder: Path) -> list[Path]:
     return people_in(folder)[1::2]
 
 
-def _counts(answers: Answers) -> list[tuple[int, int]]:
+def _naming(answers: Answers) -> list[str]:
     known = [said for said in answers if said["enrolled"] == "1"]
     strangers = [said for said in answers if said["enrolled"] == "0"]
     names = ({said["name"], *said["names"].split("; ")} - {"", said["label"]} for said in answers)
     return [
-        (sum(said["name"] == said["label"] for said in known), len(known)),
-        (sum(said["name"] not in ("", said["label"]) for said in known), len(known)),
-        (sum(bool(said["name"]) for said in strangers), len(strangers)),
-        (sum(map(bool, names)), len(answers)),
+        share(sum(said["name"] == said["label"] for said in known), len(known)),
+        share(sum(said["name"] not in ("", said["label"]) for said in known), len(known)),
+        share(sum(bool(said["name"]) for said in strangers), len(strangers)),
+        share(sum(map(bool, names)), len(answers)),
     ]
-
-
-def _naming(answers: Answers) -> list[str]:
-    return [share(*count) for count in _counts(answers)]
-
-
-def _briefly(answers: Answers) -> str:
-    (right, known), (wrong, _), (named, strangers), _ = _counts(answers)
-    return f"{right}/{known} · {wrong} · {named}/{strangers}"
 
 
 def _bands(answers: Answers) -> list[str]:
