@@ -9,7 +9,8 @@ import pytest
 
 import vfr
 from tests.command import json_lines, run
-from vfr.archive import search
+from tests.shared import IMAGES, MODELS, needs_shared
+from vfr.archive import Index, search
 from vfr.archive.evidence import codes_of
 from vfr.archive.marks import store_people
 from vfr.demo import film, write_clip
@@ -41,6 +42,18 @@ def test_a_photo_or_clip_needs_no_gallery(studio, index):
     assert by_file(index.search(studio / "cast/bob.mp4")).keys() == {"pair.mp4"}
     cv2.imwrite("wall.png", np.zeros((99, 99), np.uint8))
     assert "no face" in run("search", "wall.png").stderr
+
+
+@needs_shared
+def test_a_photo_finds_other_days_among_many_strangers(index):
+    lfw = IMAGES / "lfw"
+    strangers = [min(folder.iterdir()) for folder in sorted((lfw / "strangers").iterdir())[:60]]
+    person = min((lfw / "probe").iterdir())
+    photos = Index("photos.vfrx", "none.vfr", MODELS)
+    photos.add([*strangers, *person.iterdir()], recipe="neural")
+    found = photos.search(min((lfw / "enrol" / person.name).iterdir()))
+    assert {result.source.parent for result in found} == {person}
+    assert len(found) >= 3
 
 
 def test_output_forms(index):

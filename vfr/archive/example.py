@@ -10,14 +10,15 @@ from vfr.pipeline.crop import from_snapshot
 from vfr.pipeline.enrol import describe_source, examine_to_enrol, face_sets, subject_of
 from vfr.pipeline.match import Matcher
 from vfr.pipeline.recipe import Recipe
-from vfr.records import FaceSet
+from vfr.records import FaceSet, Floats
 from vfr.scorers.cosine import Cosine
 from vfr.store.index import Tables
 from vfr.unknown import Roster, calibration_for, pair_cues
 
-_COHORT = 75
-# A face is kept out of the cohort unless this share of strangers would be as like the subject.
-_STRANGERS_AS_ALIKE = 0.1
+# With fewer people than the first, a cohort says too little of what strangers are like.
+_SMALLEST_COHORT, _LARGEST_COHORT = 30, 75
+# A face stays out if fewer strangers than these would be as like the subject, or a member.
+_LIKE_SUBJECT, _LIKE_MEMBER = 0.1, 0.005
 
 
 def looks_of_subject(probe: Path, recipe: Recipe) -> list[FaceSet]:
@@ -39,11 +40,20 @@ def among_cohort(name: str, subject: Sequence[FaceSet], tables: Tables, recipe: 
     Alone, the subject's bar must allow for strangers filmed in the same room. The others show what
     strangers in this archive are really like.
     """
-    sets, gauge = list(subject), calibration_for(recipe.look).pair
-    if sample := tables.sample(2 * _COHORT):
-        looks = tables.looks(sample)
-        evidence = gauge.evidence(pair_cues(subject[0].vectors.mean(axis=0)[None], looks))[0]
-        others = looks[evidence < gauge.bar(_STRANGERS_AS_ALIKE)][:_COHORT]
-        sets += [FaceSet(person, look[np.newaxis]) for person, look in enumerate(others, start=1)]
+    # Enrolled people may have variants, and then an index's faces, which have none, are no peers.
+    others = [] if recipe.options.variants else _cohort(subject, tables, recipe)
+    sets = [*subject, *(FaceSet(n, look[np.newaxis]) for n, look in enumerate(others, start=1))]
     names = [name, *[""] * sets[-1].person]
     return Matcher(recipe, names, Roster.fit(sets), Cosine().fit(sets))
+
+
+def _cohort(subject: Sequence[FaceSet], tables: Tables, recipe: Recipe) -> list[Floats]:
+    """The looks of different people, none of them the subject."""
+    gauge, own = calibration_for(recipe.look).pair, subject[0].vectors.mean(axis=0)
+    looks = np.stack([own, *tables.looks(tables.sample(4 * _LARGEST_COHORT))])
+    evidence = gauge.evidence(pair_cues(looks, looks))
+    members: list[int] = []
+    for face in np.flatnonzero(evidence[0, 1:] < gauge.bar(_LIKE_SUBJECT)) + 1:
+        if (evidence[face, members] < gauge.bar(_LIKE_MEMBER)).all():
+            members.append(int(face))
+    return list(looks[members[:_LARGEST_COHORT]]) if len(members) >= _SMALLEST_COHORT else []
