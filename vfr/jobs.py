@@ -161,7 +161,7 @@ class _Cluster:
         try:
             yield
         except Exception as error:
-            lost = CancelledError, self._dask.comm.CommClosedError
+            lost = CancelledError, self._dask.comm.core.CommClosedError
             if self._client.status == "running" and not isinstance(error, lost):
                 raise
             raise VfrError(f"lost the Dask scheduler at {self._address}; run this again") from error
