@@ -31,7 +31,8 @@ def crowd(bench: Bench) -> str:
 SECTIONS = {
     "recipes": recipes.section,
     "crowd": crowd,
-    "scorers": scorers.section,
+    "scorers": scorers.ours,
+    "baselines": scorers.baselines,
     "lslsr": papers.lslsr,
     "wdspp": papers.wdspp,
     "wavelets": papers.wavelets,

@@ -9,29 +9,30 @@ NOT_ON_PHOTOS = ("sanp", "chisd")
 OPENCV = ("Lbph", "Eigenfaces", "Fisherfaces")
 
 
-def section(bench: Bench) -> str:
-    opencv = each("--scorer", (f"scripts/measuring/opencv.py:{name}" for name in OPENCV))
-    ours: dict[str, dict[str, str]] = {}
-    others: dict[str, dict[str, str]] = {}
-    for name, (words, _) in SETS.items():
+def ours(bench: Bench) -> str:
+    found = {}
+    for name in SETS:
         scorers = [s for s in SCORERS if name != "photos" or s not in NOT_ON_PHOTOS]
-        commands = (
-            f"{each('--recipe', RECIPES)} {each('--scorer', scorers)}",
-            "--recipe paper-mobo --recipe paper-honda --scorer hplda --scorer plda",
-            f"--feature pixels --set size=64 --set variants=0 --set fusion=vote {opencv}",
+        found[name] = _right(
+            bench, name, f"{each('--recipe', RECIPES)} {each('--scorer', scorers)}"
         )
-        for cells, command in zip((ours, others, others), commands, strict=True):
-            for (_, method), row in bench.evaluate(f"{words} --closed-set {command}").rows.items():
-                cells.setdefault(method, {})[name] = share(row["right"], row["probes"])
     columns = [(recipe, name) for recipe in reversed(RECIPES) for name in SETS]
     rows = [
-        [scorer, *(ours[f"{recipe}/{scorer}"].get(name, "not run") for recipe, name in columns)]
+        [scorer, *(found[name].get(f"{recipe}/{scorer}", "not run") for recipe, name in columns)]
         for scorer in SCORERS
     ]
-    labelled = ((f"OpenCV {m}" if m in OPENCV else m, own) for m, own in others.items())
-    return "\n".join(
-        [
-            table(["Scorer", *(f"{recipe}, {name}" for recipe, name in columns)], rows),
-            table(["Method", *SETS], ([method, *own.values()] for method, own in labelled)),
-        ]
-    )
+    return table(["Scorer", *(f"{recipe}, {name}" for recipe, name in columns)], rows)
+
+
+def baselines(bench: Bench) -> str:
+    papers = "--recipe paper-mobo --recipe paper-honda --scorer hplda --scorer plda"
+    scorers = each("--scorer", (f"scripts/measuring/opencv.py:{name}" for name in OPENCV))
+    opencv = f"--feature pixels --set size=64 --set variants=0 --set fusion=vote {scorers}"
+    found = [_right(bench, name, papers) | _right(bench, name, opencv) for name in SETS]
+    rows = (["OpenCV " * (m in OPENCV) + m, *(own[m] for own in found)] for m in found[0])
+    return table(["Method", *SETS], rows)
+
+
+def _right(bench: Bench, name: str, methods: str) -> dict[str, str]:
+    rows = bench.evaluate(f"{SETS[name][0]} --closed-set {methods}").rows
+    return {method: share(row["right"], row["probes"]) for (_, method), row in rows.items()}

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import loadmat
-from scipy.sparse import issparse
 
 from vfr.evaluation.data import Dataset, Item
 from vfr.evaluation.loaders.layout import LayoutError, role_of, some
@@ -22,6 +20,9 @@ Arrays = Mapping[str, Any]
 
 def read_arrays(path: Path) -> Arrays:
     """By their names in lower case. Nothing is unpickled."""
+    from scipy.io import loadmat  # here, or every worker would wait for it
+    from scipy.sparse import issparse
+
     try:
         if path.suffix.lower() == ".mat":
             arrays = loadmat(path)
