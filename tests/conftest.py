@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 import vfr
 from tests.shared import MODELS
@@ -12,7 +13,8 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def own_environment(tmp_path_factory):
     """Keep the tests away from the gallery, models and cache of whoever runs them."""
-    with pytest.MonkeyPatch.context() as patch:
+    # Tests run side by side, and BLAS threads that wait for each other would only slow them.
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
         for name in ("VFR_GALLERY", "VFR_MODELS", "VFR_INDEX"):
             patch.delenv(name, raising=False)
         patch.setenv("VFR_CACHE", str(tmp_path_factory.mktemp("cache")))
@@ -35,3 +37,10 @@ def neural_gallery(demo):
         pytest.skip("needs the models of ../shared")
     vfr.enroll(demo / "videos", demo / "neural.vfr", recipe="neural", models=MODELS)
     return demo / "neural.vfr"
+
+
+@pytest.fixture(params=["classic", "neural"])
+def either_gallery(request, demo):
+    if request.param == "classic":
+        return demo / "gallery.vfr"
+    return request.getfixturevalue("neural_gallery")

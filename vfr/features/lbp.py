@@ -1,7 +1,8 @@
 """Histograms of uniform local binary patterns over a grid of blocks (Ahonen et al., 2006)."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -34,26 +35,36 @@ def local_binary_patterns(images: Image, radius: int = 1) -> Ints:
     Equal to scikit-image's `nri_uniform`. Ties between a pixel and an interpolated neighbour
     turn on rounding, so the interpolation keeps that library's order of operations.
     """
-    padded = np.pad(images.astype(float), ((0, 0), (radius, radius), (radius, radius)))
+    count, height, width = images.shape
+    padded = np.zeros((count, height + 2 * radius, width + 2 * radius))
     centres = padded[:, radius:-radius, radius:-radius]
+    centres[:] = images
     patterns = np.zeros(images.shape, dtype=np.uint8)
-    for bit in range(_NEIGHBOURS):
-        angle = 2 * np.pi * bit / _NEIGHBOURS
-        across = _shifted(padded.mT, round(radius * np.cos(angle), 5), radius).mT
-        neighbours = _shifted(across, round(-radius * np.sin(angle), 5), radius)
-        patterns |= (neighbours >= centres).view(np.uint8) << bit
-    return _BIN_OF[patterns]
+    columns = {x: _shifted(padded, 2, x, radius) for x in {x for x, _ in _circle(radius)}}
+    for bit, (across, down) in enumerate(_circle(radius)):
+        patterns |= (_shifted(columns[across], 1, down, radius) >= centres).view(np.uint8) << bit
+    return _BIN_OF.take(patterns)
 
 
-def _shifted(padded: Floats, offset: float, radius: int) -> Floats:
-    """The rows that lie `offset` below the unpadded ones, linearly interpolated."""
-    height = padded.shape[1] - 2 * radius
-    start = radius + int(np.floor(offset))
-    upper = padded[:, start : start + height]
+@cache
+def _circle(radius: int) -> list[tuple[float, float]]:
+    angles = 2 * np.pi * np.arange(_NEIGHBOURS) / _NEIGHBOURS
+    return [
+        (x, y)
+        for x, y in np.round(radius * np.stack([np.cos(angles), -np.sin(angles)], 1), 5).tolist()
+    ]
+
+
+def _shifted(padded: Floats, axis: int, offset: float, radius: int) -> Floats:
+    """What lies `offset` further along `axis` than the unpadded part, linearly interpolated."""
+    length, start = padded.shape[axis] - 2 * radius, radius + math.floor(offset)
+    before, after = (
+        padded[(slice(None),) * axis + (slice(at, at + length),)] for at in (start, start + 1)
+    )
     if offset.is_integer():
-        return upper
-    share = ((np.arange(height) + offset) % 1)[:, None]
-    return (1 - share) * upper + share * padded[:, start + 1 : start + 1 + height]
+        return before
+    share = ((np.arange(length) + offset) % 1).reshape(-1, *[1] * (2 - axis))
+    return (1 - share) * before + share * after
 
 
 @dataclass(frozen=True)

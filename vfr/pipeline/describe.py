@@ -25,7 +25,9 @@ _STRANGERS_AS_GOOD, _DROP_IN_LOG_ODDS = 0.1, 6.0
 _MOST_SAMPLES, _MOST_SIGHTINGS = 32, 512
 
 
-def describe(recipe: Recipe, crops: Sequence[Crop], *, stills: bool) -> tuple[Floats, Floats]:
+def describe(
+    recipe: Recipe, crops: Sequence[Crop], *, stills: bool = False
+) -> tuple[Floats, Floats]:
     """The crops' vectors and their looks."""
 
     def by(feature: Feature) -> Floats:

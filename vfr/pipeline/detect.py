@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Sequence
 
 import cv2
-import numpy as np
 
 from vfr.detectors import Detector, distinct
+from vfr.pipeline.changes import Changes
+from vfr.pipeline.follow import Followed
 from vfr.records import Box, Face, Frame, Image
 
 # Scans this far apart, on frames at most 0.2 s apart, meet every appearance of half a second.
@@ -15,9 +16,7 @@ _SCAN_SECONDS = 0.3
 # Smaller pictures are scanned more often, for the same cost.
 _SCAN_PIXELS = 640 * 480
 # A scan covers only what changed, except this often.
-_FULL_SCAN_SECONDS = 5.0
-_CHANGED_GREY_LEVELS = 8
-_CHANGED_SHARE_OF_FACE = 0.4
+_FULL_SCAN_SECONDS = 10.0
 
 
 class Finder:
@@ -26,17 +25,23 @@ class Finder:
         self._stills = stills
         self._exhaustive = exhaustive or stills
         self._recent: deque[tuple[Frame, list[Face]]] = deque(maxlen=8)
-        self._scanned: Image = np.empty((0, 0))  # the thumbnail, each part as last scanned
+        self._followed: list[Followed] = []
+        self._changes: Changes | None = None
         self._last_scan = self._last_full_scan = -math.inf
 
     def new_shot(self) -> None:
         self._recent.clear()
+        self._followed = []
         self._last_scan = self._last_full_scan = -math.inf
 
     def step(self, frame: Frame, thumbnail: Image, expected: Sequence[Box]) -> list[Face]:
         """The faces in `frame`, given where the tracked ones should be."""
         image = frame.image
-        faces = distinct(face for box in expected for face in self._detector.near(image, box))
+        followed = {now.face: now for each in self._followed if (now := each.into(frame))}
+        sought = (box for box in expected if not any(box.iou(face.box) > 0.6 for face in followed))
+        faces = distinct(
+            [*followed, *(face for box in sought for face in self._detector.near(image, box))]
+        )
         height, width = image.shape[:2]
         pause = 0 if self._exhaustive else _SCAN_SECONDS * min(height * width / _SCAN_PIXELS, 1)
         if frame.time - self._last_scan >= pause - 1e-6:
@@ -48,6 +53,8 @@ class Finder:
         while self._recent and frame.time - self._recent[0][0].time > 2 * _SCAN_SECONDS:
             self._recent.popleft()
         self._recent.append((frame, faces))
+        if not self._exhaustive:
+            self._followed = [followed.get(face) or Followed.of(face, frame) for face in faces]
         return faces
 
     def before(self, face: Face) -> list[tuple[Frame, Face]]:
@@ -67,13 +74,14 @@ class Finder:
         image = frame.image
         smallest = self._detector.smallest_face(image.shape[0], image.shape[1], self._stills)
         grey = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
-        if self._exhaustive or frame.time - self._last_full_scan >= _FULL_SCAN_SECONDS:
-            self._last_full_scan, self._scanned = frame.time, grey
+        is_due = frame.time - self._last_full_scan >= _FULL_SCAN_SECONDS
+        if self._exhaustive or is_due or self._changes is None:
+            self._last_full_scan, self._changes = frame.time, Changes(grey)
             return self._scan_whole(image, smallest)
         zoom = image.shape[1] / grey.shape[1]
+        boxes = [face.mapped(1 / zoom, (0, 0)).box for face in known]
         faces: list[Face] = []
-        for x, y, width, height in self._changed(grey, known, smallest / zoom, zoom):
-            self._scanned[y : y + height, x : x + width] = grey[y : y + height, x : x + width]
+        for x, y, width, height in self._changes.step(grey, boxes, smallest / zoom):
             left, top, right, bottom = (round(zoom * at) for at in (x, y, x + width, y + height))
             found = self._detector.scan(image[top:bottom, left:right], smallest)
             faces += [face.mapped(1, (left, top)) for face in found]
@@ -90,15 +98,3 @@ class Finder:
         )
         shift = (-margin, -margin)
         return faces + [face.mapped(1, shift) for face in close_ups if face.box.side > shorter / 2]
-
-    def _changed(self, grey: Image, known: list[Face], face: float, zoom: float) -> list[list[int]]:
-        """Thumbnail rectangles that a new face of `face` thumbnail pixels or more could be in."""
-        changed = (cv2.absdiff(grey, self._scanned) > _CHANGED_GREY_LEVELS).astype(np.float32)
-        for other in known:
-            x, y, width, height = (round(value / zoom) for value in other.box)
-            changed[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)] = 0
-        side = max(round(face), 2)
-        cores = cv2.blur(changed, (side, side)) >= _CHANGED_SHARE_OF_FACE
-        reach = cv2.dilate(cores.view(np.uint8), np.ones((2 * side + 1,) * 2, np.uint8))
-        outlines, _ = cv2.findContours(reach, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        return [list(cv2.boundingRect(outline)) for outline in outlines]

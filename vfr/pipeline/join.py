@@ -9,11 +9,16 @@ import numpy as np
 from vfr.pipeline.recipe import Recipe
 from vfr.records import Floats, Track
 from vfr.unknown import calibration_for, pair_cues
+from vfr.unknown.cues import closeness
 
 # The chance that a track is joined to anybody else's.
 _FALSE_JOINS = 0.005
-# Clips mostly stay with their subject, so less evidence is asked of a track to count as theirs.
-_FALSE_SUBJECT = 0.02
+# A clip mostly stays with its subject, so far less is asked of a track to count as theirs
+# if it takes over from them: within this many seconds, at about their size.
+_FALSE_SUBJECT, _FALSE_TAKEOVER = 0.005, 0.5
+_TAKEOVER_SECONDS, _TAKEOVER_GROWTH = 3.0, 1.35
+# It may then lie only this much further from them than their own frames do, or than steady ones.
+_SLACK, _STEADY = 0.2, 3.2
 _SMALLEST_SHARE_OF_SUBJECT = 0.5
 
 
@@ -38,6 +43,14 @@ class Group:
 
     def overlaps(self, other: "Group") -> bool:
         return any(ours.overlaps(theirs) for ours in self.tracks for theirs in other.tracks)
+
+    def adjoins(self, other: "Group") -> bool:
+        sizes = sorted((self.side, other.side))
+        return sizes[1] <= _TAKEOVER_GROWTH * sizes[0] and any(
+            max(ours.start - theirs.end, theirs.start - ours.end) <= _TAKEOVER_SECONDS
+            for ours in self.tracks
+            for theirs in other.tracks
+        )
 
     def prominence(self, size: tuple[int, int]) -> float:
         """Greater for a face that is in view longer, larger and nearer the middle."""
@@ -81,9 +94,20 @@ def main_subject(groups: Sequence[Group], size: tuple[int, int], recipe: Recipe)
     subject = [lead]
     rest = [group for group in rest if group.side >= _SMALLEST_SHARE_OF_SUBJECT * lead.side]
     while rest := [group for group in rest if not group.overlaps(subject[-1])]:
-        looks = np.stack([group.look for group in rest])
-        evidence = gauge.evidence(pair_cues(pooled(subject).look[None], looks))[0]
-        if evidence.max() < bar and not recipe.options.as_published:
+        so_far, looks = pooled(subject), np.stack([group.look for group in rest])
+        cues = pair_cues(so_far.look[None], looks)
+        evidence = gauge.evidence(cues)[0]
+        scatter = closeness(np.minimum(np.linalg.norm(looks, axis=1), np.linalg.norm(so_far.look)))
+        near = cues["direction"][0] >= np.minimum(scatter, _STEADY) - _SLACK
+        near &= evidence >= gauge.bar(_FALSE_TAKEOVER)
+        fitting = (
+            index
+            for index in np.argsort(-evidence)
+            if recipe.options.as_published
+            or evidence[index] >= bar
+            or (near[index] and so_far.adjoins(rest[index]))
+        )
+        if (best := next(fitting, None)) is None:
             break
-        subject.append(rest.pop(int(evidence.argmax())))
+        subject.append(rest.pop(best))
     return subject

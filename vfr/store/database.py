@@ -28,7 +28,7 @@ class Format:
     made_by: str  # the command that creates one
 
     @cached_property
-    def objects(self) -> set[tuple[str, str]]:
+    def objects(self) -> set[tuple[str, ...]]:
         with closing(sqlite3.connect(":memory:")) as connection:
             for statement in self.schema:
                 connection.execute(statement)
@@ -175,5 +175,6 @@ class Database:
         return StoreError(f"the {self.format.noun} {self.path} {problem}")
 
 
-def _objects(connection: sqlite3.Connection) -> set[tuple[str, str]]:
-    return set(connection.execute("SELECT type, name FROM sqlite_master"))
+def _objects(connection: sqlite3.Connection) -> set[tuple[str, ...]]:
+    rows = connection.execute("SELECT type, name, tbl_name, sql FROM sqlite_master")
+    return {tuple(" ".join(str(each).split()) for each in row) for row in rows}

@@ -1,0 +1,85 @@
+"""Benchmark videos, at x264's defaults and 30 frames/s. Each is made once and kept."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import cycle, islice
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from vfr.media import open_clip
+from vfr.records import Image
+
+RATE = 30
+SIZES = {"480p": (640, 480), "1080p": (1920, 1080)}
+# Only so much is encoded; longer videos repeat its packets, and cost as much to decode.
+_ENCODED_SECONDS = 12
+
+
+class Videos:
+    def __init__(self, data: Path, folder: Path) -> None:
+        self._video, self._folder = data / "video", folder
+        self.crowd = self._video / "crowd" / "crowd.mp4"
+
+    def get(self, kind: str, size: str, seconds: int) -> Path:
+        """`kind` is `talker`, `clean`, `handheld` or `empty`."""
+        encoded, path = (self._folder / f"{kind}-{size}{end}.mp4" for end in ("", f"-{seconds}"))
+        if not encoded.exists():
+            _encode(encoded, islice(self._frames(kind, SIZES[size]), _ENCODED_SECONDS * RATE))
+        if not path.exists():
+            _repeat(encoded, path, seconds)
+        return path
+
+    def _frames(self, kind: str, size: tuple[int, int]) -> Iterator[Image]:
+        rng = np.random.default_rng(0)
+        talkers = sorted((self._video / "grid").glob("*/*.mpg"))
+        sources = {"handheld": talkers[:4], "empty": [self._video / "noface" / "car-detection.mp4"]}
+        shots = [
+            [frame.image for frame in islice(open_clip(path).frames(), 180)]
+            for path in sources.get(kind, talkers[:1])
+        ]
+        length = _ENCODED_SECONDS * RATE // len(shots)
+        pictures = (each for shot in shots for each in islice(cycle(shot + shot[::-1]), length))
+        grain = np.empty((*size[::-1], 1), np.int16)
+        for index, picture in enumerate(pictures):
+            height, width = picture.shape[:2]
+            zoom, time = size[1] / height, index / RATE
+            warp = np.array([[zoom, 0, (size[0] - zoom * width) / 2], [0, zoom, 0]])
+            if kind == "handheld":
+                warp[:, 2] += size[1] * 0.04 * np.sin([1.9 * time, 1.3 * time])
+            image = cv2.warpAffine(picture, warp, size, borderMode=cv2.BORDER_REPLICATE)
+            if kind != "clean":
+                # Enlarged pictures lack a camera's noise, and so decode unusually fast.
+                grain[:] = rng.standard_normal(grain.shape, np.float32) * 7
+                image = np.clip(image + grain, 0, 255).astype(np.uint8)
+            yield image
+
+
+def _encode(path: Path, frames: Iterator[Image]) -> None:
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", RATE)
+        stream.thread_type = "FRAME"  # as x264 has it; PyAV would cut each frame into slices
+        for index, image in enumerate(frames):
+            if index == 0:
+                stream.height, stream.width = image.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        container.mux(stream.encode(None))
+
+
+def _repeat(source: Path, path: Path, seconds: int) -> None:
+    with av.open(str(path), "w") as output:
+        for start in range(0, seconds, _ENCODED_SECONDS):
+            with av.open(str(source)) as container:
+                if start == 0:
+                    stream = output.add_stream_from_template(container.streams.video[0])
+                packets = (each for each in container.demux(video=0) if each.size)
+                for packet in islice(packets, (seconds - start) * RATE):
+                    shift = int(Fraction(start) / packet.time_base)
+                    packet.pts, packet.dts, packet.stream = (
+                        packet.pts + shift,
+                        packet.dts + shift,
+                        stream,
+                    )
+                    output.mux(packet)
