@@ -10,17 +10,20 @@ others measure how the constants carry over. docs/unknown.md explains the method
 
 import argparse
 import math
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
+import cv2
 import msgspec
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import vfr.unknown
+from vfr.demo import drift, write_clip
 from vfr.features import Embedding
 from vfr.pipeline.crop import from_snapshot
 from vfr.pipeline.enrol import Described, describe_source, examine_to_enrol, face_sets, subject_of
@@ -33,7 +36,8 @@ from vfr.unknown.calibration import key_of
 from vfr.workers import in_threads
 
 CONSTANTS = Path(vfr.unknown.__file__).with_name("constants.json")
-PAIR_CUES = ("direction", "focus", "fullness")
+HISTOGRAM_CUES = ("fullness", "flatness")
+PAIR_CUES = ("direction", "focus", *HISTOGRAM_CUES)
 GALLERY_CUES = (
     *PAIR_CUES,
     "whitened",
@@ -104,6 +108,18 @@ def see(path: Path, recipe: Recipe) -> Seen | None:
     )
 
 
+def see_filmed(orl: Path, recipe: Recipe) -> list[Seen]:
+    """Photos on a flat ground, still and drifting: video as clean as slides and titles are."""
+
+    def see_film(photo: Path) -> Seen | None:
+        frames = list(drift([cv2.imread(str(photo))], 0.6))
+        frames = frames[:1] * len(frames) if int(photo.parent.name[1:]) % 2 else frames
+        return see(write_clip(Path(folder, photo.parent.name, f"{photo.stem}.mp4"), frames), recipe)
+
+    with tempfile.TemporaryDirectory() as folder:
+        return list(filter(None, in_threads(see_film, sorted(orl.glob("*/[12].pgm")))))
+
+
 def see_all(data: Path, recipe: Recipe) -> dict[str, list[Seen]]:
     def of(folder: str, step: int) -> list[Seen]:
         people = sorted(path for path in (data / folder).iterdir() if path.is_dir())[::step]
@@ -114,6 +130,7 @@ def see_all(data: Path, recipe: Recipe) -> dict[str, list[Seen]]:
         "pose": of("video/pointing04", 2),
         "walk": of("video/chokepoint_walk", 2),
         "grid": of("video/grid", 1),
+        "filmed": see_filmed(data / "images/orl/att_faces", recipe),
         "orl": of("images/orl/att_faces", 1),
         **{part: of(f"images/lfw/{part}", 2) for part in ("enrol", "probe", "strangers")},
     }
@@ -134,6 +151,7 @@ def settings_of(sets: dict[str, list[Seen]]) -> dict[str, Setting]:
         "walk": Setting(first(1, sets["walk"], "near"), sets["walk"]),
         "walk, small faces": Setting(first(1, sets["walk"], "far"), sets["walk"]),
         "talkers": Setting(first(1, sets["grid"]), sets["grid"]),
+        "a filmed photo": Setting(first(1, sets["filmed"]), sets["filmed"]),
         "one studio photo": Setting(first(1, sets["orl"]), sets["orl"]),
         "five studio photos": Setting(first(5, sets["orl"]), sets["orl"]),
         "one press photo": Setting(first(1, sets["enrol"]), photos),
@@ -189,7 +207,7 @@ def _try(people: list[list[Seen]], settings: dict[str, Setting]) -> Iterator[Tri
 
 
 def pair_trials(sets: dict[str, list[Seen]]) -> Iterator[Trial]:
-    for name in ("pose", "walk", "grid", "orl"):
+    for name in ("pose", "walk", "grid", "filmed", "orl"):
         pieces = [(seen, look) for seen in sets[name][:150] for look in (seen.look, *seen.pieces)]
         looks = np.stack([look for _, look in pieces])
         cues = pair_cues(looks, looks)
@@ -252,7 +270,7 @@ def fit(trials: Sequence[Trial], without: Sequence[str]) -> Gauge:
 
 
 def write(recipe: Recipe, sets: dict[str, list[Seen]]) -> None:
-    without = ["fullness"] if isinstance(recipe.look, Embedding) else []  # it is about histograms
+    without = HISTOGRAM_CUES if isinstance(recipe.look, Embedding) else ()
     pair = fit(list(pair_trials(sets)), without)
     gallery = fit(list(gallery_trials(settings_of(sets))), without)
     constants = msgspec.json.decode(CONSTANTS.read_bytes())

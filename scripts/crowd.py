@@ -56,9 +56,10 @@ def measure(data: Path, recipe: str, models: Path | None) -> dict[str, str]:
     for person, each in named:
         followed[each].append(person)
     owners = {each: max(set(own), key=own.count) for each, own in followed.items()}
+    found = {owner for each, owner in owners.items() if each.name == owner}
     idf1 = motmetrics.metrics.create().compute(accumulator, metrics=["idf1"])["idf1"].item()
     return {
-        "People named": f"{len({each.name for each, owner in owners.items() if each.name == owner})}/{len(enrolled)}",
+        "People named": f"{len(found)}/{len(enrolled)}",
         "Appearances with another's name": str(
             sum(each.name != owner for each, owner in owners.items())
         ),

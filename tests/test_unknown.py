@@ -68,7 +68,8 @@ def test_calibrate_tightens_until_reset(demo, tmp_path):
 @needs_shared
 def test_an_unknown_says_why(tmp_path):
     people = write_people(tmp_path / "people", {"ann": 5, "bo": 6}, photos=(1, 3, 5))
-    write_people(people, {"twin": 5}, photos=(7, 9))
+    for photo in (1, 3, 5):
+        write_photo(people / "twin" / f"{photo}.jpg", portrait(5, photo))
     results = vfr.enroll(people, tmp_path / "g.vfr", recipe="neural", models=MODELS)
     assert {doubt for each in results for doubt in each.warnings} == {
         "ann and twin look like one person",
@@ -77,7 +78,7 @@ def test_an_unknown_says_why(tmp_path):
     reasons = {
         "too close to call": portrait(5, 2),
         "no match": portrait(35),
-        "face too small": scene((35, 1, 60, 60, 0.3), size=(120, 120)),
+        "face too small": cv2.resize(portrait(35), (40, 40), interpolation=cv2.INTER_AREA),
         "face blurred": cv2.GaussianBlur(portrait(35), (0, 0), 4.5),
     }
     for reason, image in reasons.items():

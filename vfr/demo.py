@@ -27,8 +27,11 @@ def orl_photo(person: int, number: int) -> Image:
 
 
 def film(person: int, photos: Sequence[int], seconds: float = 3.0) -> Iterator[Image]:
-    """Frames of 320×240 in which the photos drift past one after another."""
-    pictures = [orl_photo(person, number) for number in photos]
+    return drift([orl_photo(person, number) for number in photos], seconds)
+
+
+def drift(pictures: Sequence[Image], seconds: float) -> Iterator[Image]:
+    """Frames of 320×240 in which ORL photos drift past one after another."""
     count = round(seconds * RATE)
     for index in range(count):
         time = index / RATE

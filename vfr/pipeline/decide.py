@@ -18,7 +18,7 @@ _LENIENCE = 10
 _LONGEST_BREAK = 2.0
 # Within a shot one person matches about equally well. A face that did not join theirs, and whose
 # log odds are this much lower, is likelier a look-alike.
-_LOOK_ALIKE_GAP = 12.0
+_LOOK_ALIKE_GAP = 8.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,19 +8,17 @@ from itertools import count
 import numpy as np
 
 from vfr.features import Feature
-from vfr.pipeline.crop import cut_out, glimpse, measured, quality
+from vfr.pipeline.continuity import Continuity
+from vfr.pipeline.crop import cut_out, measured, quality
 from vfr.pipeline.recipe import Recipe
 from vfr.records import Crop, Floats, Sample, Sighting, Stretch
-from vfr.unknown import calibration_for, pair_cues
+from vfr.unknown import calibration_for
 from vfr.vectors import unit
 
 # Between samples a track waits this share of its age, up to a second: new faces tell most.
 _SLOWDOWN, _LONGEST_PAUSE = 1 / 4, 1.0
+# A short clip has little evidence to give and costs little, so a clip's first seconds wait less.
 _OPENING = 6.0
-# It does not wait if the face's picture correlates less than this with the last sampled one.
-_CHANGED = 0.6
-# A sample is odd if a stranger could match the track as well, and its own samples match far better.
-_STRANGERS_AS_GOOD, _DROP_IN_LOG_ODDS = 0.1, 6.0
 # A stretch is passed on when it is this long, which bounds what the stage holds.
 _MOST_SAMPLES, _MOST_SIGHTINGS = 32, 512
 
@@ -46,22 +44,19 @@ class _Open:
     shot: int
     start: float
     due: float
+    continuity: Continuity
     end: float = 0.0
     believed: bool = False
     trail: list[tuple[float, ...]] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
     odd: list[Sample] = field(default_factory=list)  # the latest, if unlike those before
     best: Sighting | None = None  # since the last sample
-    glimpse: Floats | None = None  # of the face when it was last sampled
-    look: Floats | float = 0.0  # the weighted sum of all its samples' looks
-    weight: float = 0.0
-    usual_odds: float = 2.0  # with which a new sample has matched that look
 
-    def accept(self, sample: Sample, sure: float) -> None:
-        self.samples.append(sample)
-        self.look = self.look + sample.quality * sample.look
-        self.weight += sample.quality
-        self.believed |= sample.crop.face.certainty >= sure
+    @property
+    def is_full(self) -> bool:
+        return (
+            len(self.samples) >= _MOST_SAMPLES + len(self.odd) or len(self.trail) >= _MOST_SIGHTINGS
+        )
 
 
 class Describer:
@@ -77,23 +72,21 @@ class Describer:
     def step(self, sighting: Sighting, shot: int) -> Iterator[Stretch]:
         frame, face = sighting.frame, sighting.face
         if sighting.track not in self._open:
-            due = frame.time + self._pause(frame.time, frame.time)
-            self._open[sighting.track] = _Open(next(self._numbers), shot, frame.time, due)
+            self._open[sighting.track] = self._new(shot, frame.time)
         track = self._open[sighting.track]
         track.trail.append((frame.time, *(value * frame.zoom for value in face.box)))
         track.end = frame.time + frame.duration
-        seen = glimpse(frame.image, face.box)
-        urgent = bool(track.odd) or (track.glimpse is not None and seen @ track.glimpse < _CHANGED)
+        urgent = track.continuity.see(sighting) or bool(track.odd)
         if urgent or track.best is None or quality(face) >= quality(track.best.face):
             track.best = sighting
         if urgent or frame.time >= track.due:
-            track.due, track.glimpse = frame.time + self._pause(frame.time, track.start), seen
+            track.due = frame.time + self._pause(frame.time, track.start)
+            track.continuity.mark_sampled()
             self._sample(track)
         if len(track.odd) == 2:
             yield from self._split(sighting.track)
-        elif not track.odd and (
-            len(track.samples) >= self._batch or len(track.trail) >= _MOST_SIGHTINGS
-        ):
+        elif track.is_full or (len(track.samples) >= self._batch and not track.odd):
+            track.odd.clear()
             yield from self._pass_on(track, is_last=False)
 
     def close(self, number: int) -> Iterator[Stretch]:
@@ -102,8 +95,11 @@ class Describer:
             yield from self._split(number)
         yield from self._pass_on(self._open.pop(number), is_last=True)
 
+    def _new(self, shot: int, start: float) -> _Open:
+        due = start + self._pause(start, start)
+        return _Open(next(self._numbers), shot, start, due, Continuity(self._gauge))
+
     def _pause(self, time: float, start: float) -> float:
-        # A short clip has little evidence to give and costs little, so a clip starts eagerly.
         slowdown = _SLOWDOWN * min(time / _OPENING, 1)
         pause = self._recipe.options.pause + (time - start) * slowdown
         return self._sparseness * min(pause, _LONGEST_PAUSE)
@@ -119,43 +115,38 @@ class Describer:
         (vector,), (look,) = describe(recipe, [exact], stills=self._stills)
         weight = 1.0 if recipe.options.as_published else quality(exact.face)
         sample = Sample(sighting.frame.time, exact, vector, look, weight)
-        if self._is_odd(track, sample):
-            track.odd.append(sample)
-        else:
+        # A small face looks less like one when it is enlarged to be measured.
+        self._offer(track, sample, max(exact.face.certainty, sighting.face.certainty))
+
+    def _offer(self, track: _Open, sample: Sample, certainty: float) -> None:
+        if self._recipe.options.as_published or track.continuity.admit(sample):
             # One odd sample between two usual ones was only a bad picture.
             track.odd.clear()
-            track.accept(sample, recipe.detector.sure)
-
-    def _is_odd(self, track: _Open, sample: Sample) -> bool:
-        if not track.weight or self._recipe.options.as_published:
-            return False
-        cues = pair_cues(sample.look[None], np.atleast_2d(track.look) / track.weight)
-        evidence = self._gauge.evidence(cues)[0, 0]
-        odds = float(self._gauge.log_odds(evidence))
-        if (
-            evidence < self._gauge.bar(_STRANGERS_AS_GOOD)
-            and odds < track.usual_odds - _DROP_IN_LOG_ODDS
-        ):
-            return True
-        track.usual_odds += (odds - track.usual_odds) / 4
-        return False
+            track.samples.append(sample)
+            track.believed |= certainty >= self._recipe.detector.sure
+        else:
+            track.odd.append(sample)
 
     def _split(self, number: int) -> Iterator[Stretch]:
-        """Another person has taken this face's place, with no cut to show it."""
+        """Another person has taken over. Frames that could show either belong to neither."""
         old = self._open[number]
-        start = old.odd[0].time
-        new = self._open[number] = _Open(next(self._numbers), old.shot, start, old.due, old.end)
-        new.trail = [row for row in old.trail if row[0] >= start]
+        end, start = old.continuity.handover(old.odd[0])
+        new = self._open[number] = self._new(old.shot, start)
+        new.trail, new.end = [row for row in old.trail if row[0] >= start], old.end
         for sample in old.odd:
-            new.accept(sample, self._recipe.detector.sure)
-        old.trail = [row for row in old.trail if row[0] < start]
+            self._offer(new, sample, sample.crop.face.certainty)
+        old.trail = [row for row in old.trail if row[0] < end]
         old.end = old.trail[-1][0] if old.trail else -math.inf
         yield from self._pass_on(old, is_last=True)
 
     def _pass_on(self, track: _Open, *, is_last: bool) -> Iterator[Stretch]:
-        if track.believed:
-            trail = np.array(track.trail).reshape(-1, 5)
-            yield Stretch(track.number, track.shot, trail, track.end, tuple(track.samples), is_last)
-        elif len(track.samples) < _MOST_SAMPLES and len(track.trail) < _MOST_SIGHTINGS:
+        if not (track.believed or track.is_full):
             return  # it may yet prove to be a face
-        track.trail, track.samples = [], []
+        # What came after the latest sample may yet prove to be somebody else.
+        until = track.samples[-1].time if track.samples and not is_last else math.inf
+        if track.believed:
+            trail = np.array([row for row in track.trail if row[0] <= until]).reshape(-1, 5)
+            end = min(track.end, until)
+            yield Stretch(track.number, track.shot, trail, end, tuple(track.samples), is_last)
+        track.trail = [row for row in track.trail if row[0] > until]
+        track.samples, track.best = [], track.best if track.trail else None

@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
 from vfr.errors import StoreError
 
@@ -17,6 +19,23 @@ _SPILL_PAGES = 65_536
 
 class DamageError(Exception):
     """Raised inside a transaction when stored bytes are not what was written."""
+
+
+class _Connection(sqlite3.Connection):
+    """Closes its cursors too. A half-read one that a traceback holds would keep the file locked."""
+
+    @cached_property
+    def _cursors(self) -> WeakSet[sqlite3.Cursor]:
+        return WeakSet()
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        self._cursors.add(cursor := super().execute(sql, parameters))
+        return cursor
+
+    def close(self) -> None:
+        for cursor in self._cursors:
+            cursor.close()
+        super().close()
 
 
 @dataclass(frozen=True)
@@ -115,7 +134,11 @@ class Database:
                 self._check_header(peek)
             with closing(
                 sqlite3.connect(
-                    f"{uri}?mode=rw", uri=True, timeout=_WAIT_SECONDS, isolation_level=None
+                    f"{uri}?mode=rw",
+                    uri=True,
+                    timeout=_WAIT_SECONDS,
+                    isolation_level=None,
+                    factory=_Connection,
                 )
             ) as connection:
                 connection.execute("PRAGMA trusted_schema = OFF")

@@ -15,6 +15,8 @@ from vfr.unknown.cues import Cues, Roster, closeness
 
 # With no threshold and too few people to find one, only near-copies match.
 _NEAR_COPY = 0.98
+# Of the 1% of strangers who may pass, this share of all may do so on the pair gauge alone.
+_RATE_FOR_PAIRS = 0.002
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,23 @@ class Gauge:
     bars: tuple[float, float]
     tail: float  # the further evidence that makes a stranger e times rarer
     odds: tuple[float, float]  # slope and offset from evidence to the log odds of a true match
+    # Another such sum, with its offset, that counts when it is the greater.
+    alternative: tuple[dict[str, float], float] | None = None
 
     def evidence(self, cues: Cues) -> Floats:
-        return np.asarray(sum(weight * cues[name] for name, weight in self.weights.items()))
+        def total(weights: dict[str, float]) -> Floats:
+            return np.asarray(sum(weight * cues[name] for name, weight in weights.items()))
+
+        if self.alternative is None:
+            return total(self.weights)
+        weights, offset = self.alternative
+        return np.maximum(total(self.weights), total(weights) + offset)
+
+    def or_else(self, other: "Gauge", rate: float) -> "Gauge":
+        """Also pass what `other` passes at `rate`, and further evidence counts as much."""
+        scale = self.tail / other.tail
+        weights = {name: scale * weight for name, weight in other.weights.items()}
+        return replace(self, alternative=(weights, self.bars[1] - scale * other.bar(rate)))
 
     def bar(self, rate: float) -> float:
         """The evidence that this share of strangers reach."""
@@ -63,11 +79,12 @@ class Calibration:
     largest: int  # the largest roster that `gallery` was measured on
 
     def for_roster(self, roster: Roster) -> Gauge:
-        """Past the sizes measured, each further look is one more chance for a stranger."""
-        beyond = max(math.log(len(roster.owners) / self.largest), 0)
-        return self.gallery.raised(
-            beyond * max(self.gallery.tail + self.gallery.weights.get("size", 0), 0)
-        )
+        looks, gauge = len(roster.owners), self.gallery
+        # Past the sizes measured, each further look is one more chance for a stranger.
+        beyond = max(math.log(looks / self.largest), 0)
+        gauge = gauge.raised(beyond * max(gauge.tail + gauge.weights.get("size", 0), 0))
+        # A tiny gallery has little to compare with, yet must know faces much like those enrolled.
+        return gauge.or_else(self.pair, _RATE_FOR_PAIRS / looks)
 
 
 def key_of(feature: Feature) -> str:

@@ -34,14 +34,19 @@ def pair_cues(looks: Floats, others: Floats) -> Cues:
         # Means of varied faces are short, and all point towards the average face.
         "focus": ours + theirs,
         # A mean of many histograms has fewer empty bins, and less noise to set it apart.
-        "fullness": _fullness(looks, ours[:, 0])[:, None] + _fullness(others, theirs),
+        "fullness": _moment(looks, 1)[:, None] + _moment(others, 1),
+        # Flat backgrounds and heavy compression fill the same few bins for everybody.
+        "flatness": np.log(_moment(looks, 4))[:, None] + np.log(_moment(others, 4)),
         # The mean cosine of single frames, to which published thresholds apply.
         "framewise": closeness(products),
     }
 
 
-def _fullness(looks: Floats, squares: Floats) -> Floats:
-    return np.abs(looks).sum(axis=1) / np.maximum(np.sqrt(squares * looks.shape[1]), 1e-12)
+def _moment(looks: Floats, power: int) -> Floats:
+    """Of each look's values, scaled to a mean square of one."""
+    squares = looks**2
+    squares /= np.maximum(squares.mean(axis=1, keepdims=True), 1e-12)
+    return np.maximum((squares ** (power / 2)).mean(axis=1), 1e-12)
 
 
 @dataclass(frozen=True, eq=False)
