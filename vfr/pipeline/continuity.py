@@ -8,8 +8,6 @@ from vfr.pipeline.crop import glimpse
 from vfr.records import Box, Floats, Sample, Sighting
 from vfr.unknown import Gauge, pair_cues
 
-# A face has changed if its picture correlates less than this with the last sampled one.
-_CHANGED = 0.6
 # A sample is odd if strangers could match the track as well, and its own samples match far better.
 _STRANGERS_AS_GOOD, _DROP_IN_LOG_ODDS = 0.03, 6.0
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
@@ -28,8 +26,8 @@ class Continuity:
         self._weight = 0.0
         self._usual_odds = 2.0
 
-    def see(self, sighting: Sighting) -> bool:
-        """Whether the face has changed so much that it should be sampled now."""
+    def see(self, sighting: Sighting) -> float:
+        """How the face's picture correlates with the last sampled one."""
         image, box = sighting.frame.image, sighting.face.box
         seen = glimpse(image, box)
         if self._latest is not None:
@@ -39,7 +37,7 @@ class Continuity:
             change = min(float(np.linalg.norm(view - before)) for view in views)
             self._steps.append((sighting.frame.time, change))
         self._latest = seen, box
-        return self._sampled is not None and bool(seen @ self._sampled < _CHANGED)
+        return 1.0 if self._sampled is None else float(seen @ self._sampled)
 
     def mark_sampled(self) -> None:
         self._sampled = self._latest[0] if self._latest else None

@@ -19,6 +19,9 @@ from vfr.vectors import unit
 _SLOWDOWN, _LONGEST_PAUSE = 1 / 4, 1.0
 # A short clip has little evidence to give and costs little, so a clip's first seconds wait less.
 _OPENING = 6.0
+# A face is sampled at once if its picture correlates this little with the last sampled one.
+# If they correlate this well, an old track waits so much longer.
+_CHANGED, _UNCHANGED, _SETTLED_PAUSE = 0.6, 0.9, 2.0
 # A stretch is passed on when it is this long, which bounds what the stage holds.
 _MOST_SAMPLES, _MOST_SIGHTINGS = 32, 512
 
@@ -54,9 +57,7 @@ class _Open:
 
     @property
     def is_full(self) -> bool:
-        return (
-            len(self.samples) >= _MOST_SAMPLES + len(self.odd) or len(self.trail) >= _MOST_SIGHTINGS
-        )
+        return len(self.samples) >= _MOST_SAMPLES or len(self.trail) >= _MOST_SIGHTINGS
 
 
 class Describer:
@@ -76,10 +77,12 @@ class Describer:
         track = self._open[sighting.track]
         track.trail.append((frame.time, *(value * frame.zoom for value in face.box)))
         track.end = frame.time + frame.duration
-        urgent = track.continuity.see(sighting) or bool(track.odd)
+        likeness = track.continuity.see(sighting)
+        urgent = likeness < _CHANGED or bool(track.odd)
         if urgent or track.best is None or quality(face) >= quality(track.best.face):
             track.best = sighting
-        if urgent or frame.time >= track.due:
+        settled = likeness > _UNCHANGED and frame.time - track.start > _OPENING
+        if urgent or frame.time >= track.due + settled * self._sparseness * _SETTLED_PAUSE:
             track.due = frame.time + self._pause(frame.time, track.start)
             track.continuity.mark_sampled()
             self._sample(track)
