@@ -185,3 +185,15 @@ def test_a_wrong_manifest_is_one_clear_error(models, demo, tmp_path, old, new):
     (models / "models.toml").write_text((models / "models.toml").read_text().replace(old, new))
     with pytest.raises(ModelError):
         vfr.enroll(demo / "stranger.mp4", tmp_path / "g.vfr", recipe="neural", models=models)
+
+
+def test_sface_from_a_folder_is_sface_from_the_hub(tmp_path):
+    hub = RECIPES["neural"]
+    (tmp_path / "models.toml").write_text(
+        f'[detector]\nfile = "a.onnx"\nsha256 = "{hub.detector.sha256}"\n'
+        f'[embedder]\nfile = "b.onnx"\nsha256 = "{hub.feature.sha256}"\nsize = 112\n'
+        f'channels = "rgb"\nmean = [0, 0, 0]\nscale = 1\n'
+        f"template = {[list(point) for point in hub.feature.template]}"
+    )
+    assert hub.customised(models=tmp_path) == hub
+    assert hub.feature.threshold == 0.363

@@ -164,3 +164,9 @@ def test_stored_bytes_cannot_choose_a_class():
         unpack(Holder, data)
     assert Trap.made == 1
     assert unpack(Holder, pack(Holder((1, "a", None)))) == Holder((1, "a", None))
+
+
+def test_naming_the_recipe_brings_its_defaults_back(gallery):
+    assert gallery.rebuild(scorer="cosine").name_of("scorer") == "cosine"
+    assert gallery.rebuild().name_of("scorer") == "cosine"
+    assert gallery.rebuild("classic").name_of("scorer") == "hplda"

@@ -14,7 +14,7 @@ from tests.report.made import AWKWARD_NAMES, awkward, result
 from vfr.cli.outputs import print_identification
 from vfr.report.cast import INCOMPLETE, Stage, cast
 from vfr.report.outputs import Outputs
-from vfr.report.wording import clock, confidence, duration
+from vfr.wording import clock, confidence, duration
 
 
 def cues(kind, found, folder):

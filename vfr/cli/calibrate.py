@@ -4,9 +4,10 @@ import click
 
 from vfr.api import calibrate
 from vfr.cli import options
-from vfr.cli.terminal import counted, progress_bar, say, warn
+from vfr.cli.terminal import progress_bar, say, warn
 from vfr.gallery import Gallery
 from vfr.media import find_probes
+from vfr.wording import counted
 
 
 @click.command("calibrate")

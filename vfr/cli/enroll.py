@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from vfr.cli import options
-from vfr.cli.terminal import counted, print_json, print_table, progress_bar, say, warn, warn_of
+from vfr.cli.terminal import print_json, print_table, progress_bar, say, warn, warn_of
 from vfr.gallery import Gallery
 from vfr.media import find_people
 from vfr.results import Enrolment
+from vfr.wording import counted
 
 
 @click.command("enroll")

@@ -4,8 +4,9 @@ from typing import Any
 import click
 
 from vfr.cli import options, show
-from vfr.cli.terminal import counted, plain, print_json, print_table, say, warn
+from vfr.cli.terminal import plain, print_json, print_table, say, warn
 from vfr.gallery import Gallery
+from vfr.wording import counted
 
 
 @click.group("gallery")

@@ -11,8 +11,8 @@ import click
 
 from vfr.archive import Headway, Index, Indexed
 from vfr.cli import options
-from vfr.cli.terminal import counted, print_json, say, warn
-from vfr.report.wording import duration
+from vfr.cli.terminal import print_json, say, warn
+from vfr.wording import counted, duration
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 

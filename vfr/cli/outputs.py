@@ -60,7 +60,7 @@ def write_outputs(
 def print_identification(result: Identification) -> None:
     """The main subject, then a table by person."""
     from vfr.report.cast import cast
-    from vfr.report.wording import counted, duration
+    from vfr.wording import counted, duration
 
     answer = result.name or (f"unknown ({result.reason})" if result.appearances else "no face")
     say(f"{result.source}: {answer}{'' if result.is_whole else ', in the part that could be read'}")
@@ -78,7 +78,7 @@ def print_identification(result: Identification) -> None:
 
 
 def _rows(role: "Role") -> Iterator[tuple[str, str, str, str, str, str]]:
-    from vfr.report.wording import clock, confidence, duration
+    from vfr.wording import clock, confidence, duration
 
     who = role.label, duration(role.seconds)
     for each in role.appearances:

@@ -8,9 +8,9 @@ from vfr.archive import Index
 from vfr.cli import options
 from vfr.cli.index import archive_options
 from vfr.cli.outputs import output_options, write_outputs
-from vfr.cli.terminal import counted, print_json, print_table, say, warn
-from vfr.report.wording import clock, confidence
+from vfr.cli.terminal import print_json, print_table, say, warn
 from vfr.results import Identification
+from vfr.wording import clock, confidence, counted
 
 if TYPE_CHECKING:
     from vfr.report.outputs import Outputs

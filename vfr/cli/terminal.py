@@ -58,10 +58,6 @@ def print_table(
         click.secho(" " * indent + "  ".join(cells).rstrip(), sys.stdout, dim=number == 0 or None)
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count} {noun if count == 1 else plural or noun + 's'}"
-
-
 @contextmanager
 def progress_bar(label: str, files: int) -> Iterator[Progress | None]:
     """A bar with the time left, if somebody is watching."""

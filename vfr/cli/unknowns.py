@@ -8,9 +8,9 @@ from vfr.cli import options
 from vfr.cli.enroll import print_enrolments
 from vfr.cli.index import archive_options
 from vfr.cli.search import print_intervals
-from vfr.cli.terminal import counted, plain, print_json, print_table, say, warn, warn_of
+from vfr.cli.terminal import plain, print_json, print_table, say, warn, warn_of
 from vfr.report.files import check_not_footage, check_outputs
-from vfr.report.wording import duration
+from vfr.wording import counted, duration
 
 
 def _seconds(ctx: click.Context, param: click.Parameter, time: str | None) -> float | None:

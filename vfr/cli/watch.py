@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from vfr.cli import options
-from vfr.cli.terminal import counted, print_json, warn
+from vfr.cli.terminal import print_json, warn
 from vfr.watching import Tally, watch
+from vfr.wording import counted
 
 
 # Click would quote a surplus argument in its error, password and all.

@@ -14,6 +14,8 @@ from vfr.networks import Network
 from vfr.records import Crop, Floats, Image
 from vfr.vectors import unit
 
+_SFACE = "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
+_SFACE_THRESHOLD = 0.363
 _PROVIDERS = (
     "CUDAExecutionProvider",
     "ROCMExecutionProvider",
@@ -27,7 +29,7 @@ class Embedding(Network, Feature):
     """The defaults describe SFace (Zhong et al., 2021), as OpenCV publishes it."""
 
     file: str = field(default="face_recognition_sface_2021dec.onnx", compare=False)
-    sha256: str = "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
+    sha256: str = _SFACE
     size: int = 112
     channels: Literal["rgb", "bgr"] = "rgb"
     mean: float | tuple[float, ...] = 0.0  # the network takes (pixel − mean) / scale
@@ -39,7 +41,7 @@ class Embedding(Network, Feature):
         (41.5493, 92.3655),
         (70.7299, 92.2041),
     )
-    threshold: float | None = 0.363  # its makers' same-person cosine, one against one
+    threshold: float | None = None  # its makers' same-person cosine, one against one
 
     def __post_init__(self) -> None:
         require(16 <= self.size <= 1024, "size must be from 16 to 1024")
@@ -50,6 +52,10 @@ class Embedding(Network, Feature):
             "template must be five different [x, y] points",
         )
         require(self.threshold is None or 0 < self.threshold < 1, "threshold must be in (0, 1)")
+        # One network must compare equal however a folder describes it.
+        object.__setattr__(self, "mean", tuple(np.broadcast_to(self.mean, 3).tolist()))
+        if self.sha256 == _SFACE and self.threshold is None:
+            object.__setattr__(self, "threshold", _SFACE_THRESHOLD)
 
     def patch(self, crop: Crop) -> Image:
         require(

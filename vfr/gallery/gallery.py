@@ -142,7 +142,7 @@ class Gallery:
         """Erase a person's name, crops and vectors, and fit the models again without them."""
         with self._writing() as tables:
             tables.remove(self._find(tables, name))
-            refit(tables, self._recipe(tables))
+            refit(tables, _stored_recipe(tables))
         self._database.compact()
         clear_cache()
 
@@ -155,11 +155,12 @@ class Gallery:
         scorer: str | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> Recipe:
-        """Derive everything again from the crops, with the same recipe or another."""
+        """Derive everything again from the crops, with the same settings or a recipe's own."""
         with self._writing() as tables:
             stored = _stored_recipe(tables)
+            start = stored.with_defaults() if recipe == stored.name else stored
             chosen = self._chosen(
-                stored, recipe, detector=detector, feature=feature, scorer=scorer, settings=settings
+                start, recipe, detector=detector, feature=feature, scorer=scorer, settings=settings
             )
             chosen.check_models()
             if chosen.look != stored.look:

@@ -89,6 +89,15 @@ class Recipe:
             parts[kind] = build(type(parts[kind]), settings_of(parts[kind]) | changed)
         return replace(self, **parts)
 
+    def with_defaults(self) -> "Recipe":
+        """The recipe of this name as it ships, but with the networks that this one uses."""
+        fresh = RECIPES[self.name]
+        for kind in ("detector", "feature"):
+            ours, default = getattr(self, kind), getattr(fresh, kind)
+            if isinstance(ours, Network) and isinstance(default, Network):
+                fresh = replace(fresh, **{kind: ours})
+        return fresh
+
     def check_models(self) -> None:
         """Fetch and verify the networks now, so that a fault is one message and not one a file."""
         for part in (self.detector, self.feature):

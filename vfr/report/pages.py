@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vfr.report.files import writing_text
-from vfr.report.wording import clock, confidence, counted, duration, percent
+from vfr.wording import clock, confidence, counted, duration, percent
 
 
 def write_page(path: Path, template: str, *, private: bool = True, **context: Any) -> None:
