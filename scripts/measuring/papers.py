@@ -58,7 +58,7 @@ def expressions(bench: Bench) -> str:
     ours = ("dual-dictionary", "dual-dictionary,norm=l1", "dual-dictionary,masked=true")
     run = bench.evaluate(
         "SCRATCH/ck-peaks.csv --cropped --feature pixels --set size=48 --set equalise=false "
-        f"--folds 3 --trials 3 --by-subject --block 12 --block 20 "
+        f"--folds 3 --by-subject --block 12 --block 20 "
         f"{each('--scorer', ('src', 'crc', *ours))}"
     )
     return _table(_by_condition(run))

@@ -9,6 +9,7 @@ import click
 from vfr.cli import options
 from vfr.cli.terminal import print_table, progress_bar, say, warn
 from vfr.results import Identification
+from vfr.wording import clock, confidence, counted, duration
 
 if TYPE_CHECKING:
     from vfr.gallery import Gallery
@@ -60,7 +61,6 @@ def write_outputs(
 def print_identification(result: Identification) -> None:
     """The main subject, then a table by person."""
     from vfr.report.cast import cast
-    from vfr.wording import counted, duration
 
     answer = result.name or (f"unknown ({result.reason})" if result.appearances else "no face")
     say(f"{result.source}: {answer}{'' if result.is_whole else ', in the part that could be read'}")
@@ -78,7 +78,6 @@ def print_identification(result: Identification) -> None:
 
 
 def _rows(role: "Role") -> Iterator[tuple[str, str, str, str, str, str]]:
-    from vfr.wording import clock, confidence, duration
 
     who = role.label, duration(role.seconds)
     for each in role.appearances:

@@ -92,11 +92,12 @@ class Recipe:
     def with_defaults(self) -> "Recipe":
         """The recipe of this name as it ships, but with the networks that this one uses."""
         fresh = RECIPES[self.name]
-        for kind in ("detector", "feature"):
-            ours, default = getattr(self, kind), getattr(fresh, kind)
-            if isinstance(ours, Network) and isinstance(default, Network):
-                fresh = replace(fresh, **{kind: ours})
-        return fresh
+        networks: dict[str, Any] = {
+            kind: getattr(self, kind)
+            for kind in ("detector", "feature")
+            if all(isinstance(getattr(each, kind), Network) for each in (self, fresh))
+        }
+        return replace(fresh, **networks)
 
     def check_models(self) -> None:
         """Fetch and verify the networks now, so that a fault is one message and not one a file."""
