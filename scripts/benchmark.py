@@ -71,7 +71,6 @@ class Benchmark:
             ("talker", "1080p"),
             ("clean", "480p"),
             ("handheld", "480p"),
-            ("handheld", "1080p"),
             ("empty", "480p"),
             ("empty", "1080p"),
         ]
@@ -166,17 +165,14 @@ class Benchmark:
         )
 
     def length(self) -> Rows:
-        """`identify` on handheld 480p with a cut every 3 s."""
+        """Peak memory of `identify` on clean 480p with a cut every 3 s."""
         yield "Length", *RECIPES
         for minutes in (6, 60):
-            video = self.videos.get("handheld", "480p", 60 * minutes)
-            yield (
-                f"{minutes} min",
-                *(
-                    command("identify", video, "--gallery", each)
-                    for each in self.galleries.values()
-                ),
+            video = self.videos.get("cuts", "480p", 60 * minutes)
+            costs = (
+                command("identify", video, "--gallery", each) for each in self.galleries.values()
             )
+            yield f"{minutes} min", *(f"{cost.megabytes:.0f} MB" for cost in costs)
 
     def size(self) -> Rows:
         """Galleries filled up with synthetic people."""

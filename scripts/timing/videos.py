@@ -24,7 +24,7 @@ class Videos:
         self.crowd = self._video / "crowd" / "crowd.mp4"
 
     def get(self, kind: str, size: str, seconds: int) -> Path:
-        """`kind` is `talker`, `clean`, `handheld` or `empty`."""
+        """`kind` is `talker`, `clean`, `cuts`, `handheld` or `empty`."""
         encoded, path = (self._folder / f"{kind}-{size}{end}.mp4" for end in ("", f"-{seconds}"))
         if not encoded.exists():
             _encode(encoded, islice(self._frames(kind, SIZES[size]), _ENCODED_SECONDS * RATE))
@@ -35,7 +35,11 @@ class Videos:
     def _frames(self, kind: str, size: tuple[int, int]) -> Iterator[Image]:
         rng = np.random.default_rng(0)
         talkers = sorted((self._video / "grid").glob("*/*.mpg"))
-        sources = {"handheld": talkers[:4], "empty": [self._video / "noface" / "car-detection.mp4"]}
+        sources = {
+            "cuts": talkers[:4],
+            "handheld": talkers[:4],
+            "empty": [self._video / "noface" / "car-detection.mp4"],
+        }
         shots = [
             [frame.image for frame in islice(open_clip(path).frames(), 180)]
             for path in sources.get(kind, talkers[:1])
@@ -50,7 +54,7 @@ class Videos:
             if kind == "handheld":
                 warp[:, 2] += size[1] * 0.04 * np.sin([1.9 * time, 1.3 * time])
             image = cv2.warpAffine(picture, warp, size, borderMode=cv2.BORDER_REPLICATE)
-            if kind != "clean":
+            if kind not in ("clean", "cuts"):
                 # Enlarged pictures lack a camera's noise, and so decode unusually fast.
                 grain[:] = rng.standard_normal(grain.shape, np.float32) * 7
                 image = np.clip(image + grain, 0, 255).astype(np.uint8)

@@ -9,7 +9,7 @@ from vfr.records import Box, Floats, Sample, Sighting
 from vfr.unknown import Gauge, pair_cues
 
 # A sample is odd if strangers could match the track as well, and its own samples match far better.
-_STRANGERS_AS_GOOD, _DROP_IN_LOG_ODDS = 0.03, 6.0
+_STRANGERS_AS_GOOD, _DROP_IN_LOG_ODDS = 0.005, 6.0
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
 
 
@@ -39,8 +39,8 @@ class Continuity:
         self._latest = seen, box
         return 1.0 if self._sampled is None else float(seen @ self._sampled)
 
-    def mark_sampled(self) -> None:
-        self._sampled = self._latest[0] if self._latest else None
+    def mark_sampled(self, sighting: Sighting) -> None:
+        self._sampled = glimpse(sighting.frame.image, sighting.face.box)
 
     def admit(self, sample: Sample) -> bool:
         """Take a sample as this person's, unless it is odd."""

@@ -84,7 +84,6 @@ class Describer:
         settled = likeness > _UNCHANGED and frame.time - track.start > _OPENING
         if urgent or frame.time >= track.due + settled * self._sparseness * _SETTLED_PAUSE:
             track.due = frame.time + self._pause(frame.time, track.start)
-            track.continuity.mark_sampled()
             self._sample(track)
         if len(track.odd) == 2:
             yield from self._split(sighting.track)
@@ -94,7 +93,7 @@ class Describer:
 
     def close(self, number: int) -> Iterator[Stretch]:
         self._sample(self._open[number])
-        if len(self._open[number].odd) == 2:
+        if self._open[number].odd:
             yield from self._split(number)
         yield from self._pass_on(self._open.pop(number), is_last=True)
 
@@ -112,6 +111,7 @@ class Describer:
         recipe = self._recipe
         if sighting is None:
             return
+        track.continuity.mark_sampled(sighting)
         crop = cut_out(sighting.frame.image, sighting.face)
         if (exact := measured(crop, recipe.detector)) is None:
             return
