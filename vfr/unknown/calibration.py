@@ -15,8 +15,9 @@ from vfr.unknown.cues import Cues, Roster, closeness
 
 # With no threshold and too few people to find one, only near-copies match.
 _NEAR_COPY = 0.98
-# Of the 1% of strangers who may pass, this share of all may do so on the pair gauge alone.
-_RATE_FOR_PAIRS = 0.002
+# The rate at which the pair gauge alone may give a name. It is made for pieces of one video, and
+# strangers' whole clips have passed it 20 times as often as it says.
+_RATE_FOR_PAIRS = 0.0001
 
 
 @dataclass(frozen=True)
