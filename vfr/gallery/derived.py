@@ -108,6 +108,7 @@ def refit(tables: Tables, recipe: Recipe, changed: Collection[int] | None = None
         # Variants make a person's vectors ten times as many.
         sample = load(evenly(len(ids), _SMALL if recipe.options.variants else 10 * _SMALL).tolist())
         shared, roster = scorer.fit_shared(_sets(sample)), Roster.fit(_sets(sample, looks=True))
+        del sample
         tables.set_model("shared", pack(shared))
         places = list(range(len(ids)))
     for start in range(0, len(places), _BATCH):

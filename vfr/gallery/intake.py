@@ -18,7 +18,7 @@ from vfr.store.gallery import Source
 from vfr.store.packing import pack, unpack
 from vfr.workers import in_threads
 
-_IN_MEMORY = 100_000_000
+_IN_MEMORY = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)

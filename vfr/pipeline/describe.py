@@ -11,7 +11,7 @@ from vfr.features import Feature
 from vfr.pipeline.continuity import Continuity
 from vfr.pipeline.crop import cut_out, measured, quality
 from vfr.pipeline.recipe import Recipe
-from vfr.records import Crop, Floats, Sample, Sighting, Stretch
+from vfr.records import Crop, Face, Floats, Sample, Sighting, Stretch
 from vfr.unknown import calibration_for
 from vfr.vectors import unit
 
@@ -54,6 +54,7 @@ class _Open:
     samples: list[Sample] = field(default_factory=list)
     odd: list[Sample] = field(default_factory=list)  # the latest, if unlike those before
     best: Sighting | None = None  # since the last sample
+    measured: tuple[tuple[float, ...], Face] | None = None  # a detection's shape, and exact place
 
     @property
     def is_full(self) -> bool:
@@ -66,6 +67,7 @@ class Describer:
         self._gauge = calibration_for(recipe.look).pair
         self._stills = stills
         self._sparseness = sparseness
+        self._reuses_places = not (sparseness or recipe.options.as_published)
         self._batch = 1 if live else _MOST_SAMPLES
         self._open: dict[int, _Open] = {}
         self._numbers = count(1)
@@ -112,14 +114,23 @@ class Describer:
         if sighting is None:
             return
         track.continuity.mark_sampled(sighting)
-        crop = cut_out(sighting.frame.image, sighting.face)
-        if (exact := measured(crop, recipe.detector)) is None:
+        if (exact := self._crop(track, sighting)) is None:
             return
         (vector,), (look,) = describe(recipe, [exact], stills=self._stills)
         weight = 1.0 if recipe.options.as_published else quality(exact.face)
         sample = Sample(sighting.frame.time, exact, vector, look, weight)
         # A small face looks less like one when it is enlarged to be measured.
         self._offer(track, sample, max(exact.face.certainty, sighting.face.certainty))
+
+    def _crop(self, track: _Open, sighting: Sighting) -> Crop | None:
+        crop, face = cut_out(sighting.frame.image, sighting.face), sighting.face
+        # A face that was followed by its picture sits in its crop just as it did before.
+        shape = (face.box.width, face.box.height, face.certainty)
+        if self._reuses_places and track.measured and track.measured[0] == shape:
+            return Crop(crop.image, track.measured[1])
+        exact = measured(crop, self._recipe.detector)
+        track.measured = exact and (shape, exact.face)
+        return exact
 
     def _offer(self, track: _Open, sample: Sample, certainty: float) -> None:
         if self._recipe.options.as_published or track.continuity.admit(sample):

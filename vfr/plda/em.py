@@ -160,7 +160,9 @@ class _Centred:
         self.count = sum(map(len, classes))
         self.mean = np.sum([each.sum(axis=0, dtype=float) for each in classes], axis=0) / self.count
         require(np.isfinite(self.mean).all(), "PLDA needs finite vectors, without NaN or infinity")
-        self.classes = [frames - self.mean for frames in classes]
+        self._rows = np.concatenate(classes, dtype=float)
+        self._rows -= self.mean
+        self.classes = np.split(self._rows, np.cumsum([len(frames) for frames in classes])[:-1])
         self.squares = reduce(add, ((frames**2).sum(axis=0) for frames in self.classes))
         self.floor = max(noise_floor * self.squares.mean() / self.count, 1e-12)
 
@@ -170,11 +172,12 @@ class _Centred:
     def first_guess(self, identity_rank: int, within_rank: int) -> Plda:
         size = len(self.mean)
         means = np.stack([frames.mean(axis=0) for frames in self.classes])
-        residuals = np.concatenate(self.classes)
-        residuals -= np.repeat(means, [len(frames) for frames in self.classes], axis=0)
-        return Plda(
-            self.mean,
-            principal_axes(means, min(identity_rank, len(means) - 1, size)),
-            principal_axes(residuals, min(within_rank, size)),
-            self.floored(np.einsum("nd,nd->d", residuals, residuals)),
-        )
+        # The rows become residuals for a moment, as a copy would double a fit's memory.
+        for frames, mean in zip(self.classes, means, strict=True):
+            frames -= mean
+        within = principal_axes(self._rows, min(within_rank, size))
+        noise = self.floored(np.einsum("nd,nd->d", self._rows, self._rows))
+        for frames, mean in zip(self.classes, means, strict=True):
+            frames += mean
+        identity = principal_axes(means, min(identity_rank, len(means) - 1, size))
+        return Plda(self.mean, identity, within, noise)
