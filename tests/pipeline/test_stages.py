@@ -67,6 +67,7 @@ def test_the_paper_recipes_have_the_papers_settings():
     assert (scorer.identity_rank, scorer.within_rank, scorer.threshold) == (24, 24, 0)
     assert (scorer.smallest_cluster, scorer.shrinkage, scorer.fade) == (4, 0, 0)
     assert mobo.customised(scorer="plda").scorer.identity_rank == 24
+    assert mobo.customised(scorer="sanp").scorer.by_rank
 
 
 def test_a_setting_that_two_parts_have_needs_its_parts_name():

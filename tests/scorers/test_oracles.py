@@ -114,8 +114,9 @@ def test_sanp_is_a_general_solvers_answer_to_the_unreduced_problem():
     best = minimize(
         lambda x: misfit(x) + costs @ x, np.zeros(31), bounds=bounds, method="SLSQP", tol=1e-15
     )
-    score = fitted("sanp", energy=1).score_set(PROBES)[0]
-    assert -score == pytest.approx(9 * misfit(best.x), rel=1e-5)
+    for by_rank, factor in ((False, 1), (True, 9)):
+        score = fitted("sanp", energy=1, by_rank=by_rank).score_set(PROBES)[0]
+        assert -score == pytest.approx(factor * misfit(best.x), rel=1e-5)
 
 
 @pytest.mark.parametrize("name", ["msm", "ahisd", "chisd", "sanp"])

@@ -78,6 +78,8 @@ class Recipe:
         for kind, name in (("detector", detector), ("feature", feature), ("scorer", scorer)):
             if name is not None:
                 parts[kind] = _swapped(parts[kind], choose(_TABLES[kind], name, kind))
+        if scorer == "sanp" and self.options.as_published:
+            parts["scorer"] = replace(parts["scorer"], by_rank=True)
         for kind, section in (("detector", "detector"), ("feature", "embedder")):
             if models is not None and isinstance(parts[kind], Network):
                 parts[kind] = _from_folder(parts[kind], models, section)

@@ -30,7 +30,7 @@ class SanpModel(NearestSetModel):
         own = self.settings.hull(probe)
         for other in self.sets:
             rank = max(len(own.hull.axes) + len(other.hull.axes), 1)
-            yield rank * self.settings.misfit(own, other)
+            yield self.settings.misfit(own, other) * (rank if self.settings.by_rank else 1)
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Sanp(Sampled):
     fidelity: float = 0.01  # λ₁: how closely each point must be made from its set's frames
     sparsity: float = 0.1  # λ₂ and λ₃, as shares of the penalty at which no frame would be used
     iterations: int = 300
+    # Multiply by the hulls' ranks, as published. That favours whoever has the fewest frames.
+    by_rank: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
