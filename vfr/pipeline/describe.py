@@ -129,7 +129,7 @@ class Describer:
         if self._reuses_places and track.measured and track.measured[0] == shape:
             return Crop(crop.image, track.measured[1])
         exact = measured(crop, self._recipe.detector)
-        track.measured = exact and (shape, exact.face)
+        track.measured = (shape, exact.face) if exact else None
         return exact
 
     def _offer(self, track: _Open, sample: Sample, certainty: float) -> None:
