@@ -158,7 +158,7 @@ def few(tmp_path_factory):
         ["--recipe", "paper-mobo"],
         ["--recipe", "paper-honda"],
         ["--feature", "wavelet", "--scorer", "pltsa", "--set", "variants=0"],
-        ["--feature", "pixels", "--set", "fusion=vote"],
+        ["--feature", "pixels", "--set", "fusion=vote", "--set", "variants=0"],
     ],
     ids=" ".join,
 )
