@@ -7,11 +7,11 @@ from typing import Any, get_type_hints
 
 from vfr.errors import StoreError
 from vfr.pipeline.crop import from_snapshot, measured
-from vfr.pipeline.enrol import Described, describe_source, face_sets
+from vfr.pipeline.enrol import Described, all_face_sets, describe_source, face_sets
 from vfr.pipeline.match import Matcher
 from vfr.pipeline.recipe import Recipe
 from vfr.plda import Plda
-from vfr.records import Crop, FaceSet, Snapshot
+from vfr.records import Crop, Snapshot
 from vfr.scorers import Hplda, Model
 from vfr.scorers.plda import PersonModels
 from vfr.store.database import DamageError, Database
@@ -107,13 +107,16 @@ def refit(tables: Tables, recipe: Recipe, changed: Collection[int] | None = None
             return
         # Variants make a person's vectors ten times as many.
         sample = load(evenly(len(ids), _SMALL if recipe.options.variants else 10 * _SMALL).tolist())
-        shared, roster = scorer.fit_shared(_sets(sample)), Roster.fit(_sets(sample, looks=True))
+        shared, roster = (
+            scorer.fit_shared(all_face_sets(sample)),
+            Roster.fit(all_face_sets(sample, looks=True)),
+        )
         del sample
         tables.set_model("shared", pack(shared))
         places = list(range(len(ids)))
     for start in range(0, len(places), _BATCH):
         batch = load(places[start : start + _BATCH])
-        roster = roster.updated(_sets(batch, looks=True))
+        roster = roster.updated(all_face_sets(batch, looks=True))
         for place, own in batch.items():
             tables.set_model(
                 f"person {ids[place]}", pack(scorer.fit_person(shared, face_sets(place, own)))
@@ -125,12 +128,12 @@ def load_matcher(database: Database, tables: Tables, recipe: Recipe) -> Matcher:
     people, scorer = tables.people(), _separable(recipe)
     if not people:
         raise StoreError(f"nobody is enrolled in {database.path}; add people with 'vfr enroll'")
-    if tables.model("roster") is None:
+    if (packed := tables.model("roster")) is None:
         return Matcher.fit(
             recipe,
             {name: list(described(tables, recipe, id).values()) for name, id in people.items()},
         )
-    roster = unpack(Roster, tables.model("roster"))
+    roster = unpack(Roster, packed)
     if roster.people != len(people):
         raise DamageError("its models are not of its people")
     model: Model | Callable[[int], Model]
@@ -142,13 +145,14 @@ def load_matcher(database: Database, tables: Tables, recipe: Recipe) -> Matcher:
             unpack(Plda, tables.model("shared")), [_person(tables, id) for id in people.values()]
         )
     else:
-        model = _loader(database, tables, scorer)
+        model = _loader(database, tables, scorer, list(people.values()))
     return Matcher(recipe, list(people), roster, model, tables.setting("tightening", 0.0))
 
 
-def _loader(database: Database, tables: Tables, scorer: Hplda) -> Callable[[int], Model]:
+def _loader(
+    database: Database, tables: Tables, scorer: Hplda, ids: Sequence[int]
+) -> Callable[[int], Model]:
     shared, fit = unpack(Plda, tables.model("shared")), tables.setting("fit")
-    ids = list(tables.people().values())
 
     @lru_cache(maxsize=128)
     def load(place: int) -> Model:
@@ -167,7 +171,3 @@ def _person(tables: Tables, person: int) -> PersonModels:
 def _separable(recipe: Recipe) -> Hplda | None:
     """The scorer, if it can fit and score one person at a time."""
     return recipe.scorer if isinstance(recipe.scorer, Hplda) and recipe.scorer.shrinkage else None
-
-
-def _sets(people: dict[int, list[Described]], *, looks: bool = False) -> list[FaceSet]:
-    return [each for place, own in people.items() for each in face_sets(place, own, looks=looks)]

@@ -1,6 +1,6 @@
 """Turn a clip of one person into what scorers learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,3 +75,9 @@ def face_sets(person: int, sources: Sequence[Described], *, looks: bool = False)
     if photos := [rows(source) for source in sources if source.is_photo]:
         arrays.append(np.concatenate(photos))
     return [FaceSet(person, each[:, 0], each[:, 1:]) for each in arrays]
+
+
+def all_face_sets(
+    people: Mapping[int, Sequence[Described]], *, looks: bool = False
+) -> list[FaceSet]:
+    return [each for person, own in people.items() for each in face_sets(person, own, looks=looks)]

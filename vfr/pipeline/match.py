@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from vfr.errors import require
-from vfr.pipeline.enrol import Described, face_sets
+from vfr.pipeline.enrol import Described, all_face_sets
 from vfr.pipeline.join import Group
 from vfr.pipeline.recipe import Recipe
 from vfr.plda import fuse_pieces
@@ -59,14 +59,8 @@ class Matcher:
 
     @classmethod
     def fit(cls, recipe: Recipe, people: Mapping[str, Sequence[Described]]) -> "Matcher":
-        sets, looks = (
-            [
-                each
-                for person, own in enumerate(people.values())
-                for each in face_sets(person, own, looks=looks)
-            ]
-            for looks in (False, True)
-        )
+        numbered = dict(enumerate(people.values()))
+        sets, looks = all_face_sets(numbered), all_face_sets(numbered, looks=True)
         return cls(recipe, list(people), Roster.fit(looks), recipe.scorer.fit(sets))
 
     @cached_property
