@@ -60,12 +60,24 @@ def test_two_faces_in_a_frame_never_share_a_name(either_gallery, tmp_path):
     assert sorted(str(each.name) for each in found) == ["None", "person05"]
 
 
-def test_people_who_cross_keep_their_names(either_gallery, tmp_path):
+@pytest.mark.parametrize("x", [200, 260, 330])
+def test_a_face_that_is_uncovered_slowly_is_found(either_gallery, tmp_path, x):
+    frames = [scene((5, 1, x, 240, 2.2), size=(640, 480)) for _ in range(210)]
+    for step, frame in enumerate(frames):
+        frame[:, max(x - 190 + 2 * step, 0) :] = 160
+    assert [each.name for each in appearances(frames, either_gallery, tmp_path)][-1:] == [
+        "person05"
+    ]
+
+
+@pytest.mark.parametrize("quality", ["14", "18", "23"])
+def test_people_who_cross_keep_their_names(either_gallery, tmp_path, quality):
     frames = [
         scene((5, 1, 70 + 4 * step, 120, 1.2), (22, 1, 410 - 4 * step, 125, 1.4), size=(480, 240))
         for step in range(85)
     ]
-    found = appearances(frames, either_gallery, tmp_path)
+    clip = write_video(tmp_path / "clip.mp4", frames, rate=30, options={"crf": quality})
+    found = vfr.identify(clip, either_gallery).appearances
     for time, left, right in ((0.3, "person05", "person22"), (2.6, "person22", "person05")):
         shown = sorted(
             (each.box_at(time).x, each.name) for each in found if each.start <= time < each.end

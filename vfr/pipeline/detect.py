@@ -17,6 +17,8 @@ _SCAN_SECONDS = 0.3
 _SCAN_PIXELS = 640 * 480
 # A scan covers only what changed, except this often.
 _FULL_SCAN_SECONDS = 10.0
+# From this many times the smallest size, a face may reach past the part of it that changed last.
+_LARGE = 2.5
 
 
 class Finder:
@@ -80,8 +82,10 @@ class Finder:
             return self._scan_whole(image, smallest)
         zoom = image.shape[1] / grey.shape[1]
         boxes = [face.mapped(1 / zoom, (0, 0)).box for face in known]
-        faces: list[Face] = []
-        for x, y, width, height in self._changes.step(grey, boxes, smallest / zoom):
+        changed = self._changes.step(grey, boxes, smallest / zoom)
+        # One that comes out from behind something does so a strip at a time.
+        faces = self._detector.scan(image, _LARGE * smallest) if changed else []
+        for x, y, width, height in changed:
             left, top, right, bottom = (round(zoom * at) for at in (x, y, x + width, y + height))
             found = self._detector.scan(image[top:bottom, left:right], smallest)
             faces += [face.mapped(1, (left, top)) for face in found]
