@@ -77,8 +77,8 @@ def write_video(
     with av.open(f"file:{path}", "w", muxer, container_options=muxer_options) as container:
         settings = _OPTIONS.get(codec, {}) | (options or {})
         stream = container.add_stream(codec, Fraction(rate), settings, time_base=tick)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt = pix_fmt
         stream.codec_context.thread_count = 1  # the same bytes on every machine
         packets = _noise(container, sound, sound_codec) if sound else []
         packets += (prepare and prepare(container, stream)) or []
@@ -115,7 +115,7 @@ def write_sound(path, codec="aac", cover=None):
 
 def _cover_art(container, image):
     stream = container.add_stream("mjpeg", RATE, pix_fmt="yuvj420p")
-    stream.height, stream.width = image.shape[:2]
+    stream.codec_context.height, stream.codec_context.width = image.shape[:2]
     stream.disposition = Disposition.attached_pic
     return stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")) + stream.encode(None)
 
@@ -156,6 +156,15 @@ def _interlaced(path, images, codec):
     for image, later in zip(woven, images[1:], strict=False):
         image[1::2] = later[1::2]
     return write_video(path, woven, codec, pix_fmt="yuv422p", options={"flags": "+ildct+ilme"})
+
+
+def _latin_tags(path, images):
+    def prepare(container, stream):
+        container.metadata["title"] = stream.metadata["title"] = "caf?"
+
+    data = write_video(path, images, muxer_options={"write_crc32": "0"}, prepare=prepare)
+    path.write_bytes(data.read_bytes().replace(b"caf?", "café".encode("latin-1")))
+    return path
 
 
 def _odd_sized(path, images):
@@ -221,6 +230,7 @@ VIDEOS = {
     "10-bit.mkv": _video(pix_fmt="yuv420p10le"),
     "grey.mkv": _video("ffv1", pix_fmt="gray"),
     "rgb.mkv": _video("libx264rgb", pix_fmt="rgb24"),
+    "latin-tags.mkv": _latin_tags,
     "odd-size.webm": _odd_sized,
     "rotated-90.mp4": partial(_rotated, degrees=90),
     "rotated-180.mov": partial(_rotated, degrees=180),

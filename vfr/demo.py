@@ -38,7 +38,7 @@ def drift(pictures: Sequence[Image], seconds: float) -> Iterator[Image]:
         warp = cv2.getRotationMatrix2D(
             (46, 56), 3 * np.sin(2 * time), 1.5 + 0.05 * np.sin(3 * time)
         )
-        warp[:, 2] += 114 + 20 * np.sin(1.5 * time), 64 + 6 * np.cos(2 * time)
+        warp[:, 2] += np.array([114 + 20 * np.sin(1.5 * time), 64 + 6 * np.cos(2 * time)])
         place = index * len(pictures) / count
         now, coming = pictures[int(place)], pictures[min(int(place) + 1, len(pictures) - 1)]
         share = max(3 * (place % 1) - 2, 0)
@@ -55,7 +55,7 @@ def write_clip(path: Path, frames: Iterable[Image]) -> Path:
         )
         for index, image in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         container.mux(stream.encode(None))
     return path

@@ -67,7 +67,7 @@ def _encode(path: Path, frames: Iterator[Image]) -> None:
         stream.thread_type = "FRAME"  # as x264 has it; PyAV would cut each frame into slices
         for index, image in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         container.mux(stream.encode(None))
 

@@ -40,7 +40,7 @@ def test_any_footage_becomes_upright_browser_video_with_the_same_times(name, tmp
     assert max(map(difference, images, pictures)) < 6
     with av.open(str(tmp_path / "out.mp4")) as container:
         stream = container.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt) == ("h264", "yuv420p")
+        assert (stream.codec_context.name, stream.codec_context.pix_fmt) == ("h264", "yuv420p")
         assert float(stream.duration * stream.time_base) == pytest.approx(12 / RATE, abs=0.002)
     data = (tmp_path / "out.mp4").read_bytes()
     assert data.index(b"moov") < data.index(b"mdat")

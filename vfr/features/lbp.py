@@ -43,7 +43,7 @@ def local_binary_patterns(images: Image, radius: int = 1) -> Ints:
     columns = {x: _shifted(padded, 2, x, radius) for x in {x for x, _ in _circle(radius)}}
     for bit, (across, down) in enumerate(_circle(radius)):
         patterns |= (_shifted(columns[across], 1, down, radius) >= centres).view(np.uint8) << bit
-    return _BIN_OF.take(patterns)
+    return np.asarray(_BIN_OF.take(patterns))
 
 
 @cache

@@ -1,6 +1,8 @@
 """Opening a video file so that nothing but that file is ever read."""
 
+import warnings
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -18,24 +20,31 @@ _VIDEO_FORMATS = (
     "yuv4mpegpipe,h264,hevc,vvc,av1,obu,m4v,h263,vc1,mpegvideo,mjpeg,mpjpeg,jpeg_pipe"
 )
 _SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,aiff,caf,amr"  # opened only to say what they are
+_FILE_OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}",
+}
 _PIXEL_LIMIT = {"max_pixels": str(MAX_VIDEO_PIXELS)}
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 _UHD_PIXELS = 4096 * 2304
+# PyAV 18, the last for Python 3.11, would refuse a file whose tags are not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+
+
+def open_input(address: str, options: dict[str, str], **how: Any) -> InputContainer:
+    """FFmpeg's reader for a file or a stream, within our limits."""
+    # The format is not known yet, so the options are those of all formats.
+    warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
+    return av.open(
+        address, "r", options=_PIXEL_LIMIT, container_options=options, **_ANY_TAGS, **how
+    )
 
 
 def open_container(path: Path) -> InputContainer:
     """The file at `path`, whatever its name looks like. Raises MediaError."""
     check_file(path)
     try:
-        return av.open(
-            f"file:{path.absolute()}",
-            options=_PIXEL_LIMIT,
-            container_options={
-                "protocol_whitelist": "file",
-                "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}",
-            },
-            metadata_errors="replace",
-        )
+        return open_input(f"file:{path.absolute()}", _FILE_OPTIONS)
     except av.FFmpegError as error:
         raise MediaError(_why_unreadable(path)) from error
 
@@ -48,13 +57,13 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     streams = [stream for stream in streams if stream.codec_context]
     if not streams:
         raise MediaError("its video codec is unknown")
-    stream = max(streams, key=lambda s: (Disposition.default in s.disposition, s.width * s.height))
+    stream = max(streams, key=lambda s: (Disposition.default in s.disposition, _pixels(s)))
     codec = stream.codec_context
     check_size(codec.width, codec.height, MAX_VIDEO_PIXELS)
     codec.options = dict(_PIXEL_LIMIT)
     codec.thread_type = "AUTO"
     # Each thread holds pictures of its own.
-    codec.thread_count = 2 if codec.width * codec.height > _UHD_PIXELS else 0
+    codec.thread_count = 2 if _pixels(stream) > _UHD_PIXELS else 0
     return stream
 
 
@@ -66,6 +75,10 @@ def format_of(container: InputContainer) -> str:
 def frame_period(stream: av.VideoStream) -> float:
     """The usual seconds from one frame to the next."""
     return 1 / abs(float(stream.guessed_rate or DEFAULT_RATE))
+
+
+def _pixels(stream: av.VideoStream) -> int:
+    return stream.codec_context.width * stream.codec_context.height
 
 
 def _why_unreadable(path: Path) -> str:

@@ -18,9 +18,9 @@ from vfr.errors import MediaError, require
 from vfr.media.address import is_stream, public_name
 from vfr.media.canvas import Canvas, resized
 from vfr.media.clock import Clock
-from vfr.media.container import format_of, frame_period, video_stream
+from vfr.media.container import format_of, frame_period, open_input, video_stream
 from vfr.media.convert import Converter
-from vfr.media.limits import MAX_VIDEO_PIXELS, VIDEO_SIDE
+from vfr.media.limits import VIDEO_SIDE
 from vfr.media.opening import open_clip
 from vfr.records import Frame, Image
 
@@ -129,13 +129,8 @@ class _Stream(Source):
 
     def _open(self) -> InputContainer:
         authorities = ssl.get_default_verify_paths().cafile
-        return av.open(
-            self._address,
-            options={"max_pixels": str(MAX_VIDEO_PIXELS)},
-            container_options=_STREAM_OPTIONS | ({"ca_file": authorities} if authorities else {}),
-            timeout=TIMEOUTS,
-            metadata_errors="replace",
-        )
+        options = _STREAM_OPTIONS | ({"ca_file": authorities} if authorities else {})
+        return open_input(self._address, options, timeout=TIMEOUTS)
 
     def _decoded(self, container: InputContainer) -> Generator[Picture, None, None]:
         stream = video_stream(container)

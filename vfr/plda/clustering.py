@@ -55,7 +55,7 @@ def cluster(model: Plda, frames: Floats, *, threshold: float = 0.0, smallest: in
             fits = similarity(groups[first], groups[second])
             if fits.max() < threshold:
                 break
-            merge(second[fits.argmax()], first[fits.argmax()])
+            merge(int(second[fits.argmax()]), int(first[fits.argmax()]))
 
     large = np.flatnonzero(groups[:, 0] >= smallest)
     if not len(large):

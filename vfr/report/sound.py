@@ -45,10 +45,11 @@ class Soundtrack:
         self._layout = "stereo"
         if streams:
             main = max(streams, key=lambda stream: Disposition.default in stream.disposition)
-            self._layout = "mono" if main.channels == 1 else "stereo"
+            self._layout = "mono" if main.codec_context.channels == 1 else "stereo"
             self._pieces = self._placed(source, main, origin, end)
         self._stream = output.add_stream("aac", _RATE, {"aac_coder": "fast"}, layout=self._layout)
-        self._stream.bit_rate = 80_000 * self._stream.channels
+        self._channels = self._stream.codec_context.channels
+        self._stream.codec_context.bit_rate = 80_000 * self._channels
 
     def write_until(self, time: float) -> None:
         while self._written < time * _RATE and (piece := next(self._pieces, None)) is not None:
@@ -82,7 +83,7 @@ class Soundtrack:
                 self.is_damaged = True
                 return
             for done in range(0, gap, _RATE):
-                yield np.zeros((self._stream.channels, min(gap - done, _RATE)), np.float32)
+                yield np.zeros((self._channels, min(gap - done, _RATE)), np.float32)
             sound.pts = None
             for part in resampler.resample(sound):
                 if (piece := part.to_ndarray()[:, max(-gap, 0) :]).size:

@@ -31,7 +31,7 @@ def _kmeans(points: Floats, centres: Floats | None = None) -> Ints:
 
 
 def _can_split(points: Floats) -> bool:
-    return len(points) >= SMALLEST_TO_SPLIT and points.var(axis=0).sum() > NEGLIGIBLE
+    return len(points) >= SMALLEST_TO_SPLIT and float(points.var(axis=0).sum()) > NEGLIGIBLE
 
 
 def xmeans(points: Floats) -> list[Ints]:

@@ -25,7 +25,7 @@ def read_arrays(path: Path) -> Arrays:
 
     try:
         if path.suffix.lower() == ".mat":
-            arrays = loadmat(path)
+            arrays = loadmat(path, spmatrix=False)
         else:
             with np.load(path, allow_pickle=False) as archive:
                 arrays = dict(archive)
