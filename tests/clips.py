@@ -177,14 +177,28 @@ def _late(path, images, start=3600):
     return write_video(path, images, muxer_options={"output_ts_offset": str(start)})
 
 
-def _joined(path, images, codec="libx264", scale=1, start=0):
+def _joined(path, images, codec="libx264", scale=1, start=0, then=None, **muxing):
     """Two recordings end to end. The second is `scale` times the size, stamped from `start`."""
     half = len(images) // 2
     first = write_video(path, images[:half], codec).read_bytes()
     rest = [cv2.resize(image, None, fx=scale, fy=scale) for image in images[half:]]
-    write_video(path, rest, codec, muxer_options={"output_ts_offset": str(start)})
+    write_video(path, rest, then or codec, muxer_options={"output_ts_offset": str(start)} | muxing)
     path.write_bytes(first + path.read_bytes())
     return path
+
+
+def _behind_a_header(path, images):
+    """As surveillance recorders export a program stream."""
+    data = write_video(path, images, muxer="vob").read_bytes()
+    path.write_bytes(b"IMKH\x01\x01\0\0\x02\0\0\x01".ljust(40, b"\0") + data)
+    return path
+
+
+def _tagged(path, images, matrix):
+    """YCgCo is 8, BT.2020 with constant luminance 10, and ICtCp 14. All agree on grey."""
+    names = {8: "YCgCo", 10: "bt2020c", 14: "ICtCp"}
+    grey = [np.dstack([cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)] * 3) for image in images]
+    return write_video(path, grey, options={"x264-params": f"colormatrix={names[matrix]}"})
 
 
 def write_animation(path, images, milliseconds=1000 // RATE, **settings):
@@ -244,6 +258,14 @@ VIDEOS = {
     "size-change.ts": partial(_joined, scale=1.5),
     "joined.ts": _joined,
     "joined-late.ts": partial(_joined, start=3600),
+    "new-pid.ts": partial(_joined, mpegts_start_pid="512"),
+    "new-codec.m2ts": partial(_joined, then="mpeg2video"),
+    "new-codec.ts": partial(_joined, then="mpeg2video"),
+    "new-programme.ts": partial(
+        _joined, mpegts_start_pid="512", mpegts_pmt_start_pid="300", mpegts_service_id="7"
+    ),
+    "cctv.mpg": _behind_a_header,
+    **{f"grey-matrix-{number}.mp4": partial(_tagged, matrix=number) for number in (8, 10, 14)},
     "joined.mpg": partial(_joined, codec="mpeg2video"),
     "starts-late.ts": _late,
     "starts-late.mkv": _late,
@@ -292,10 +314,12 @@ def _oriented(path, image, orientation):
     return write_photo(path, stored[orientation], exif=exif.tobytes())
 
 
-def _deep(path, image, grey=False):
-    """16 bits a sample."""
+def _deep(path, image, grey=False, white=65535, kind=np.uint16):
+    """Samples of this kind, from 0 to `white`."""
     pixels = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if grey else image
-    path.write_bytes(cv2.imencode(path.suffix, pixels.astype(np.uint16) * 257)[1])
+    plain = [cv2.IMWRITE_TIFF_COMPRESSION, 1] if path.suffix == ".tiff" else []
+    samples = (pixels * (white / 255)).astype(kind)
+    path.write_bytes(cv2.imencode(path.suffix, samples, plain)[1])
     return path
 
 
@@ -320,6 +344,17 @@ PHOTOS = {
     "16-bit.png": _deep,
     "16-bit.tiff": _deep,
     **{f"grey-16-bit.{suffix}": partial(_deep, grey=True) for suffix in ("png", "tiff", "pgm")},
+    **{
+        f"{'grey-' * grey}{bits}-in-16.{suffix}": partial(_deep, grey=grey, white=2**bits - 1)
+        for grey in (False, True)
+        for bits, suffix in ((10, "tiff"), (12, "tiff"), (12, "png"), (10, "pnm"))
+    },
+    **{
+        f"{'grey-' * grey}float-{white}.tiff": partial(_deep, grey=grey, white=white, kind="f4")
+        for grey in (False, True)
+        for white in (1, 255)
+    },
+    "stereo.mpo": write_photo,
     "really-png.jpg": partial(write_photo, format="PNG"),
     "no-suffix": partial(write_photo, format="JPEG"),
 }

@@ -6,6 +6,8 @@ from click.testing import CliRunner
 
 from vfr.cli import cli
 
+CLASSIC = "--recipe", "classic"
+
 
 def run(*words, **options):
     return CliRunner().invoke(cli, [str(word) for word in words], catch_exceptions=False, **options)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
@@ -6,6 +8,8 @@ import vfr
 from tests.shared import MODELS
 from vfr.demo import make_clips
 
+# No test reaches the real hub. The client reads this once, at its import.
+os.environ["HF_HUB_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -18,6 +22,7 @@ def own_environment(tmp_path_factory):
         for name in ("VFR_GALLERY", "VFR_MODELS", "VFR_INDEX"):
             patch.delenv(name, raising=False)
         patch.setenv("VFR_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
         yield
 
 
@@ -26,7 +31,7 @@ def demo(tmp_path_factory):
     """`videos/` of 11 people, `person05-again.mp4`, `stranger.mp4` and `gallery.vfr`. Read only."""
     folder = tmp_path_factory.mktemp("demo")
     videos, _ = make_clips(folder)
-    vfr.enroll(videos, folder / "gallery.vfr")
+    vfr.enroll(videos, folder / "gallery.vfr", recipe="classic")
     return folder
 
 

@@ -70,11 +70,15 @@ def files(first, folder=None):
     """Serves `first` at the server's own address, and the files of `folder` beside it."""
 
     def answer(connection):
-        name = connection.request_head().split()[1].rpartition("/")[2]
-        body = (first if name.startswith("live?") else folder / name).read_bytes()
+        name = (request := connection.request_head()).split()[1].rpartition("/")[2]
+        if not (path := first if name.startswith("live?") else folder / name).exists():
+            return connection.send("HTTP/1.0 404 No")
+        body = path.read_bytes()
+        if part := re.search(r"Range: bytes=(\d+)-(\d+)", request):
+            body = body[int(part[1]) : int(part[2]) + 1]
         kind = "application/x-mpegurl" if body.startswith(b"#EXTM3U") else "video/any"
         head = f"HTTP/1.0 200 OK\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}"
-        connection.send(f"{head}\r\nConnection: close", body)
+        return connection.send(f"{head}\r\nConnection: close", body)
 
     return answer
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.clips import cut_in_half, moving_pictures, write_frames, write_photo, write_video
-from tests.command import json_lines, run
+from tests.command import CLASSIC, json_lines, run
 from tests.faces import portrait, scene, write_people
 from vfr.demo import ENROLMENT_PHOTOS, film
 from vfr.scorers import SCORERS
@@ -76,7 +76,9 @@ def test_a_missing_gallery_is_one_line_that_says_what_to_do(demo, tmp_path):
 
 def test_a_gallery_of_one_knows_its_person_and_no_stranger(demo, tmp_path, monkeypatch):
     monkeypatch.setenv("VFR_GALLERY", str(tmp_path / "one.vfr"))
-    assert run("enroll", demo / "videos" / "person05.mp4", "--name", "Zoë 李").exit_code == 0
+    assert (
+        run("enroll", demo / "videos" / "person05.mp4", "--name", "Zoë 李", *CLASSIC).exit_code == 0
+    )
     again = write_video(tmp_path / "again.mp4", list(film(5, ENROLMENT_PHOTOS[::-1], 2)))
     lines = json_lines(run("identify", again, demo / "stranger.mp4", "--json"))
     assert [line["name"] for line in lines] == ["Zoë 李", None]
@@ -87,7 +89,7 @@ def test_videos_photos_and_frame_folders_enrol_together(tmp_path):
     write_video(people / "bo.avi", list(film(6, (1,), 0.5)))
     write_frames(people / "cy" / "take", list(film(10, (1,), 0.5)))
     write_video(people / "di" / "nobody.mp4", moving_pictures(5))
-    result = run("enroll", people, "--gallery", tmp_path / "g.vfr")
+    result = run("enroll", people, "--gallery", tmp_path / "g.vfr", *CLASSIC)
     assert result.exit_code == 1
     assert "nobody.mp4: no face" in result.stderr
     assert "bo.avi" in result.stdout
@@ -98,7 +100,7 @@ def test_videos_photos_and_frame_folders_enrol_together(tmp_path):
 def test_enrolment_takes_the_main_subject_and_reports_bystanders(tmp_path, demo):
     frames = [scene((5, 1, 170 + step, 120, 1.5), (6, 1, 45, 60, 0.8)) for step in range(15)]
     clip, gallery = write_video(tmp_path / "ann.mp4", frames), tmp_path / "g.vfr"
-    assert "1 bystander left out" in run("enroll", clip, "--gallery", gallery).stdout
+    assert "1 bystander left out" in run("enroll", clip, "--gallery", gallery, *CLASSIC).stdout
     photos = [write_photo(tmp_path / f"{person}.png", portrait(person)) for person in (5, 6)]
     run("enroll", demo / "videos" / "person06.mp4", "--gallery", gallery)
     lines = json_lines(identify(gallery, *photos, "--closed-set"))
@@ -131,7 +133,7 @@ def test_rename_remove_and_rebuild(demo, tmp_path):
     ],
 )
 def test_a_wrong_call_exits_2_and_makes_nothing(demo, tmp_path, words, hint):
-    result = run("enroll", demo / "stranger.mp4", "--gallery", tmp_path / "g.vfr", *words)
+    result = run("enroll", demo / "stranger.mp4", "--gallery", tmp_path / "g.vfr", *CLASSIC, *words)
     assert result.exit_code == 2
     assert hint in result.stderr
     assert not list(tmp_path.iterdir())
@@ -163,6 +165,7 @@ def few(tmp_path_factory):
     ids=" ".join,
 )
 def test_every_part_survives_saving_and_loading(few, tmp_path, words):
+    words = *CLASSIC, *words  # a later recipe wins
     assert run("enroll", few / "people", "--gallery", tmp_path / "g.vfr", *words).exit_code == 0
     enrolled = few / "people" / "bo" / "a.png"
     (line,) = json_lines(identify(tmp_path / "g.vfr", enrolled))

@@ -40,3 +40,11 @@ def test_settings_are_checked_at_fit():
     estimator = estimators.LslsrClassifier(blend=1)
     with pytest.raises(SettingsError, match="blend"):
         estimator.fit(np.eye(2), [0, 1])
+
+
+def test_transformers_name_their_features():
+    images = np.random.default_rng(0).random((24, 256))
+    pipeline = make_pipeline(estimators.WaveletTransformer(), estimators.PcaTransformer())
+    table = pipeline.set_output(transform="pandas").fit_transform(images, np.arange(24) % 3)
+    assert list(table) == list(pipeline.get_feature_names_out())
+    assert table.columns[0] == "pcatransformer0"

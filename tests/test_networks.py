@@ -4,7 +4,6 @@ import hashlib
 import shutil
 
 import cv2
-import huggingface_hub
 import numpy as np
 import onnx
 import pytest
@@ -12,12 +11,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 import vfr
 from tests.clips import corrupt, write_photo
-from tests.command import run
 from tests.faces import portrait, write_people
 from tests.shared import MODELS, needs_shared
 from vfr.errors import ModelError
 from vfr.features import Embedding
-from vfr.networks import files
 from vfr.pipeline.recipe import RECIPES
 from vfr.records import Box, Crop, Face
 from vfr.vectors import unit
@@ -54,41 +51,6 @@ def test_sface_preprocessing_equals_opencvs(tmp_path):
     expected = unit(theirs.feature(theirs.alignCrop(image, row)))
     patch = ours.patch(Crop(image, Face(Box(*row[:4]), 1, landmarks)))
     np.testing.assert_allclose(ours.describe(patch[None]), expected, atol=1e-3)
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    """Stands in for the hub, which has whatever a test puts here and nothing cached."""
-    holds = {}
-
-    def download(repository, file):
-        if (repository, file) not in holds:
-            raise OSError("refused")
-        return str(holds[repository, file])
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
-    files._verified.cache_clear()
-    yield holds
-    files._verified.cache_clear()
-
-
-def test_a_download_is_checked_against_its_hash(hub, tmp_path):
-    path = hub["opencv/face_recognition_sface", Embedding.file] = tmp_path / "download"
-    assert Embedding(sha256=write_embedder(path)).verified_path() == path
-    with pytest.raises(ModelError, match="wrong SHA-256"):
-        Embedding().verified_path()
-    path.write_text("version https://git-lfs.github.com/spec/v1\n")
-    with pytest.raises(ModelError, match="Git LFS pointer"):
-        Embedding().verified_path()
-
-
-def test_a_failed_download_is_one_message_and_no_fall_back(hub, demo, tmp_path):
-    result = run("enroll", demo / "videos", "--recipe", "neural", "--gallery", tmp_path / "g.vfr")
-    (message,) = result.stderr.splitlines()
-    assert result.exit_code == 1
-    assert "could not download" in message and "--models" in message
-    assert not (tmp_path / "g.vfr").exists()
 
 
 @pytest.fixture
@@ -197,3 +159,9 @@ def test_sface_from_a_folder_is_sface_from_the_hub(tmp_path):
     )
     assert hub.customised(models=tmp_path) == hub
     assert hub.feature.threshold == 0.363
+
+
+def test_a_git_lfs_pointer_is_named(tmp_path):
+    (tmp_path / "a.onnx").write_text("version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(ModelError, match="Git LFS pointer"):
+        Embedding(str(tmp_path / "a.onnx")).verified_path()

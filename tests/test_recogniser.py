@@ -1,3 +1,8 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
+
 import numpy as np
 import pytest
 
@@ -48,3 +53,16 @@ def test_bad_frames_are_refused(demo, image, seconds):
     recogniser.push(scene(), 1)
     with pytest.raises(SettingsError):
         recogniser.push(image, seconds)
+
+
+def test_threads_that_share_a_recogniser_take_turns(demo):
+    recogniser, times = vfr.Recogniser(demo / "gallery.vfr"), count()
+
+    def push(_):
+        with suppress(SettingsError):  # another thread came first with a later time
+            return recogniser.push(scene((5, 1, 150, 120, 1.5)), next(times) / 25)
+        return []
+
+    with ThreadPoolExecutor(4) as pool:
+        events = [event for own in pool.map(push, range(200)) for event in own]
+    assert Counter(each.event for each in events) == {"enter": 1, "identified": 1}

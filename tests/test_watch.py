@@ -14,6 +14,7 @@ from contextlib import closing
 from functools import partial
 from itertools import cycle, pairwise
 from time import monotonic, sleep
+from urllib.parse import urljoin
 
 import cv2
 import numpy as np
@@ -21,14 +22,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.clips import cut_in_half, write_video
+from tests.clips import cut_in_half, write_sound, write_video
 from tests.command import json_lines, run
 from tests.streams import PASSWORD, PERIOD, TOKEN, USER, files, mjpeg, rtsp, serving
 from vfr import Gallery
 from vfr.demo import ENROLMENT_PHOTOS, film
 from vfr.errors import MediaError
 from vfr.media import feed, live
-from vfr.media.address import public_name
+from vfr.paths import public_name
 from vfr.records import Frame
 from vfr.watching import Tally, watch
 
@@ -121,8 +122,7 @@ def test_a_recording_on_a_server_is_paced_and_ends(name, face, gallery, stop, tm
     tally = Tally()
     if name.endswith("m3u8"):
         write_video(tmp_path / "0.ts", face, rate=25)
-        playlist = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n0.ts\n#EXT-X-ENDLIST\n"
-        (tmp_path / name).write_text(playlist)
+        (tmp_path / name).write_text(playlist("0.ts"))
     else:
         write_video(tmp_path / name, face, rate=25)
     with serving(files(tmp_path / name, tmp_path)) as address:
@@ -134,19 +134,90 @@ def test_a_recording_on_a_server_is_paced_and_ends(name, face, gallery, stop, tm
 
 def test_a_playlist_on_a_server_cannot_name_a_local_file(face, gallery, tmp_path):
     private = write_video(tmp_path / "private.ts", face)
-    playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nfile:{private}\n#EXT-X-ENDLIST\n"
-    (tmp_path / "list").write_text(playlist)
+    (tmp_path / "list").write_text(playlist(f"file:{private}"))
     with serving(files(tmp_path / "list")) as address, pytest.raises(MediaError):
         next(watch(address, gallery))
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_https_needs_a_trusted_certificate(face, gallery, stop, tmp_path, monkeypatch):
+def certified(folder):
+    """A server's context, with a certificate of its own in `folder / "cert"`."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
+    folder.mkdir(exist_ok=True)
     recipe = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=127.0.0.1"
     words = [*recipe.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run(words, cwd=folder, check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    tls.load_cert_chain(folder / "cert", folder / "key")
+    return tls
+
+
+def playlist(segment, *tags):
+    lines = "#EXTM3U", "#EXT-X-TARGETDURATION:1", *tags, "#EXTINF:1,", segment, "#EXT-X-ENDLIST"
+    return "\n".join(lines) + "\n"
+
+
+def pictures_at(address):
+    return sum(1 for _ in live.live_source(address).pictures())
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_hls_segments_need_a_trusted_certificate_too(face, tmp_path, monkeypatch, trusted):
+    ours, theirs = certified(tmp_path), certified(tmp_path / "other")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+    segment = write_video(tmp_path / "0.ts", face)
+    with serving(files(segment, tmp_path), "https", ours if trusted else theirs) as elsewhere:
+        (tmp_path / "list").write_text(playlist(urljoin(elsewhere, "0.ts")))
+        with serving(files(tmp_path / "list"), "https", ours) as address:
+            if trusted:
+                assert pictures_at(address) == 25
+            else:
+                with pytest.raises(MediaError, match="not trusted"):
+                    pictures_at(address)
+
+
+@pytest.mark.parametrize("rendition", ["vtt", "ac3", "eac3", "mp2"])
+def test_hls_plays_whatever_its_other_renditions_are(face, tmp_path, rendition):
+    write_video(tmp_path / "0.ts", face)
+    if rendition == "vtt":
+        (tmp_path / "0.vtt").write_text("WEBVTT\n\n00:00.000 --> 00:01.000\nHello\n")
+    else:
+        write_sound(tmp_path / f"0.{rendition}", rendition)
+    kind = "SUBTITLES" if rendition == "vtt" else "AUDIO"
+    (tmp_path / "video.m3u8").write_text(playlist("0.ts"))
+    (tmp_path / "other.m3u8").write_text(playlist(f"0.{rendition}"))
+    (tmp_path / "list").write_text(
+        f'#EXTM3U\n#EXT-X-MEDIA:TYPE={kind},GROUP-ID="g",NAME="n",URI="other.m3u8"\n'
+        f'#EXT-X-STREAM-INF:BANDWIDTH=1,{kind}="g"\nvideo.m3u8\n'
+    )
+    with serving(files(tmp_path / "list", tmp_path)) as address:
+        assert pictures_at(address) == 25
+
+
+def test_hls_goes_on_past_a_missing_segment(face, tmp_path):
+    options = {"g": "5", "bf": "0"}
+    muxing = {"hls_time": "0.2", "hls_list_size": "0"}
+    write_video(tmp_path / "v.m3u8", face, options=options, muxer_options=muxing)
+    (tmp_path / "v2.ts").unlink()
+    with serving(files(tmp_path / "v.m3u8", tmp_path)) as address:
+        assert pictures_at(address) == 20
+
+
+@pytest.mark.parametrize(
+    "muxing",
+    [{"hls_enc": "1"}, {"hls_flags": "single_file"}, {"hls_segment_type": "fmp4"}],
+    ids=["encrypted", "byte ranges", "fragmented MP4"],
+)
+def test_hls_in_its_other_forms(face, tmp_path, monkeypatch, muxing):
+    monkeypatch.chdir(tmp_path)  # where the key is written
+    options = {"hls_time": "0.4", "hls_enc_key_url": "v.m3u8.key"} | muxing
+    write_video(tmp_path / "v.m3u8", face, options={"g": "10"}, muxer_options=options)
+    with serving(files(tmp_path / "v.m3u8", tmp_path)) as address:
+        assert pictures_at(address) == 25
+
+
+def test_https_needs_a_trusted_certificate(face, gallery, stop, tmp_path, monkeypatch):
+    tls = certified(tmp_path)
     with serving(mjpeg(endless(face)), "https", tls) as address:
         with pytest.raises(MediaError):
             next(watch(address, gallery))
@@ -228,6 +299,9 @@ def test_a_webcam_is_read_and_released(face, gallery, stop, monkeypatch):
         def __init__(self, number):
             calls.append(number)
 
+        def isOpened(self):
+            return calls[-1] == 2
+
         def read(self):
             sleep(PERIOD)
             return (True, next(images)) if calls[-1] == 2 else (False, None)
@@ -277,6 +351,18 @@ def test_no_failure_tells_a_secret(spoil, gallery, capfd):
     assert done.exit_code in (1, 2)
     assert "Error" in done.stderr
     assert_no_secret(done.output + str(capfd.readouterr()))
+
+
+@pytest.mark.parametrize(
+    "words", ["identify", "identify --json", "enroll --name x", "index", "calibrate", "evaluate"]
+)
+@pytest.mark.parametrize("password", [PASSWORD, f"{PASSWORD}/@"])
+def test_an_address_given_as_a_file_tells_no_secret(words, password, gallery, monkeypatch):
+    monkeypatch.chdir(gallery.path.parent)
+    address = f"rtsp://{USER}:{password}@127.0.0.1:1/{TOKEN}"
+    for done in run(*words.split(), address), run("search", address):
+        assert done.exit_code == 1
+        assert_no_secret(done.output)
 
 
 def test_no_exception_holds_a_secret(gallery):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vfr.api import calibrate, enroll, identify, identify_all
     from vfr.archive import Index
-    from vfr.errors import VfrError
+    from vfr.errors import VfrError, VfrWarning
     from vfr.evaluation import Evaluation, Protocol, evaluate, load_dataset, save_evaluation
     from vfr.gallery import Gallery
     from vfr.recogniser import Recogniser
@@ -30,6 +30,7 @@ __all__ = [
     "Reason",
     "Recogniser",
     "VfrError",
+    "VfrWarning",
     "calibrate",
     "enroll",
     "evaluate",

@@ -11,7 +11,7 @@ from vfr.errors import MediaError, require
 from vfr.gallery import Gallery
 from vfr.gallery.derived import RefittedError
 from vfr.media import find_probes
-from vfr.paths import AnyPath, Paths, Progress, as_paths
+from vfr.paths import AnyPath, Paths, Progress, as_path, as_paths
 from vfr.pipeline.decide import decide
 from vfr.pipeline.footage import examine
 from vfr.pipeline.join import join
@@ -66,9 +66,9 @@ def identify(
 ) -> Identification:
     """Who appears when in one video, photo or folder of frames. Raises if it cannot be read."""
     job = _Job(as_gallery(gallery, models), Policy(false_accept, closed_set), every_frame, progress)
-    result = job.run(Path(probe))
+    result = job.run(as_path(probe))
     if result.status == "error":
-        raise MediaError(f"{probe}: {result.message}")
+        raise MediaError(f"{result.source}: {result.message}")
     return result
 
 

@@ -1,5 +1,7 @@
 """The faults a user can mend. Each message is one line that says what to do."""
 
+import warnings
+
 
 class VfrError(Exception):
     """Base of every expected failure."""
@@ -19,6 +21,19 @@ class StoreError(VfrError):
 
 class ModelError(VfrError):
     """A neural network that cannot be fetched, verified or run."""
+
+
+class DownloadError(ModelError):
+    """A neural network that the hub does not give: it cannot be reached, or refuses."""
+
+
+class VfrWarning(UserWarning):
+    """Something that a user should know, though the work goes on."""
+
+
+def notify(message: str) -> None:
+    """A warning to a program, which the command line prints as a note."""
+    warnings.warn(message, VfrWarning, stacklevel=2)
 
 
 def require(condition: object, message: str) -> None:

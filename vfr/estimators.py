@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -85,9 +90,11 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return tags
 
 
-class _Projector(TransformerMixin, _Estimator):  # type: ignore[misc]
+class _Projector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self.map_ = self._method().learn(*self._training_set(X, y))
+        rows, labels = self._training_set(X, y)
+        self.map_ = self._method().learn(rows, labels)
+        self._n_features_out = self.map_.apply(rows[:1]).shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -100,15 +107,17 @@ class _Projector(TransformerMixin, _Estimator):  # type: ignore[misc]
         return tags
 
 
-class WaveletTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class WaveletTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Flattened square grey images, whose side is a multiple of 8, to wavelet features."""
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        validate_data(self, X)
+        self._n_features_out = self._described(validate_data(self, X)[:1]).shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        rows = validate_data(self, X, reset=False)
+        return self._described(validate_data(self, X, reset=False))
+
+    def _described(self, rows: Floats) -> Floats:
         side = isqrt(rows.shape[1])
         require(side**2 == rows.shape[1], f"{rows.shape[1]} values are not a square image")
         return Wavelet(size=side).describe(rows.reshape(-1, side, side))

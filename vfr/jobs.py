@@ -1,12 +1,14 @@
 """Spread independent jobs over this machine's cores, or over a Dask cluster."""
 
 import os
+import platform
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from importlib import metadata
 from itertools import chain, islice
 from typing import Any, NoReturn, TypeVar
 
@@ -144,7 +146,7 @@ class _Cluster:
 
     def submit(self, job: Callable[[], Any]) -> Any:
         with self._in_touch():
-            self._completed.add(future := self._client.submit(job, pure=False))
+            self._completed.add(future := self._client.submit(_sealed(job), pure=False))
         return future
 
     def finished(self, futures: list[Any]) -> Iterable[Any]:
@@ -152,7 +154,10 @@ class _Cluster:
 
     def result(self, future: Any, job: Callable[[], Any], if_fatal: Callable[[], Any]) -> Any:
         with self._in_touch(), suppress(self._dask.KilledWorker):
-            return future.result()
+            problem, result = future.result()
+            if problem:
+                raise VfrError(f"{problem}; install this vfr there, with its extra [cluster]")
+            return result
         return if_fatal()
 
     @contextmanager
@@ -168,3 +173,24 @@ class _Cluster:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _sealed(job: Callable[[], Any]) -> Callable[[], tuple[str | None, Any]]:
+    """The job as a function that any Python can unpack, and which gives a problem or a result.
+
+    Dask fails obscurely, or waits for ever, where it cannot import what a job refers to.
+    """
+    from cloudpickle import dumps, loads
+
+    packed, ours = dumps(job), metadata.version("vfr")
+
+    def unseal() -> tuple[str | None, Any]:
+        worker = f"the Dask worker on {platform.node()}"
+        try:
+            if (theirs := metadata.version("vfr")) != ours:
+                return f"{worker} has vfr {theirs}, and this is {ours}", None
+            return None, loads(packed)()
+        except ImportError as error:
+            return f"{worker} cannot import {error.name}", None
+
+    return unseal

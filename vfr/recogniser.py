@@ -1,6 +1,7 @@
 """Recognise people in frames that the caller pushes, one at a time."""
 
 import math
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from time import monotonic
@@ -36,7 +37,10 @@ class _InView:
 
 
 class Recogniser:
-    """Gives `enter`, `identified` and `leave` events, and follows changes to its gallery."""
+    """Gives `enter`, `identified` and `leave` events, and follows changes to its gallery.
+
+    Threads may share one, and take turns.
+    """
 
     def __init__(
         self,
@@ -58,7 +62,7 @@ class Recogniser:
         self._recipe = self._matcher.recipe
         self._chain = Chain(self._recipe, live=True)
         self._in_view: dict[int, _InView] = {}
-        self._tracks = 0
+        self._tracks, self._turn = 0, threading.Lock()
         self._time, self._checked = -math.inf, monotonic()
 
     def push(self, image: Image, seconds: float) -> list[Event]:
@@ -82,20 +86,21 @@ class Recogniser:
         return self.push_frame(Frame(image, float(seconds)))
 
     def push_frame(self, frame: Frame) -> list[Event]:
-        require(
-            self._time < frame.time < math.inf,
-            f"times must rise, but {frame.time} came after {self._time}",
-        )
-        self._time = frame.time
-        events = (
-            self._follow_gallery() if monotonic() - self._checked >= _GALLERY_CHECK_SECONDS else []
-        )
-        return events + list(self._events(self._chain.step(frame)))
+        with self._turn:
+            require(
+                self._time < frame.time < math.inf,
+                f"times must rise, but {frame.time} came after {self._time}",
+            )
+            self._time = frame.time
+            is_due = monotonic() - self._checked >= _GALLERY_CHECK_SECONDS
+            events = self._follow_gallery() if is_due else []
+            return events + list(self._events(self._chain.step(frame)))
 
     def flush(self) -> list[Event]:
         """Everyone leaves. Call it when the source ends or breaks; times may then start again."""
-        self._time = -math.inf
-        return list(self._events(self._chain.flush()))
+        with self._turn:
+            self._time = -math.inf
+            return list(self._events(self._chain.flush()))
 
     def _follow_gallery(self) -> list[Event]:
         self._checked = monotonic()

@@ -79,6 +79,8 @@ class Identification:
     reason: Reason | None = None
     candidates: tuple[Candidate, ...] = ()
     appearances: tuple[Appearance, ...] = ()
+    # A player's time at the first frame, from which all times here count. None if it is not known.
+    start_offset: float | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -99,6 +101,7 @@ class Identification:
             "status": self.status,
             **({"message": self.message} if self.message else {}),
             "duration": round(self.duration, 3),
+            "start_offset": self.start_offset and round(self.start_offset, 3),
             "name": self.name,
             "reason": self.reason,
             "candidates": [candidate.to_json() for candidate in self.candidates],

@@ -1,5 +1,7 @@
 """Times, shares and counts as people read them."""
 
+from collections.abc import Iterable
+
 
 def clock(seconds: float) -> str:
     """Such as 0:03.72 or 1:02:03.00."""
@@ -29,3 +31,9 @@ def confidence(chance: float | None) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
+def some(names: Iterable[object], most: int = 6) -> str:
+    shown = [str(name) for name in names]
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more or "nothing"

@@ -10,7 +10,6 @@ from time import perf_counter
 import av
 import cv2
 import numpy as np
-import onnxruntime
 
 from vfr.features.embedding import similarity_transform
 from vfr.pipeline.recipe import Recipe
@@ -52,9 +51,8 @@ def haar_loop(video: Path, people: int, frames: int) -> float:
 def neural_loop(video: Path, recipe: Recipe, frames: int) -> float:
     """vfr's own two networks on every frame, with all cores, detecting at up to 800 px."""
     detector = cv2.FaceDetectorYN.create(str(recipe.detector.verified_path()), "", (64, 64), 0.7)
-    feature, options = recipe.feature, onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(str(feature.verified_path()), options)
+    feature = recipe.feature
+    network = cv2.dnn.readNetFromONNX(str(feature.verified_path()))
 
     def recognise(image: Image) -> None:
         scale = min(800 / image.shape[1], 1)
@@ -67,7 +65,8 @@ def neural_loop(video: Path, recipe: Recipe, frames: int) -> float:
             )
             patch = cv2.warpAffine(image, warp, (feature.size,) * 2)
             blob = cv2.dnn.blobFromImage(patch, 1 / feature.scale, mean=feature.mean, swapRB=True)
-            session.run(None, {session.get_inputs()[0].name: blob})
+            network.setInput(blob)
+            network.forward()
 
     return _loop(video, recognise, frames)
 

@@ -28,8 +28,8 @@ def studio(tmp_path_factory):
     }
     for name, frames in clips.items():
         write_clip(folder / name, frames)
-    Index(folder / "index.vfrx", folder / "gallery.vfr").add(folder / "footage")
-    vfr.enroll(folder / "cast", folder / "gallery.vfr")
+    Index(folder / "index.vfrx", folder / "gallery.vfr").add(folder / "footage", recipe="classic")
+    vfr.enroll(folder / "cast", folder / "gallery.vfr", recipe="classic")
     return folder
 
 

@@ -95,6 +95,11 @@ def test_progress_tells_the_time_left(studio, index):
     assert seen[1].seconds_left > seen[2].seconds_left == 0
 
 
+def test_a_first_small_file_gives_no_estimate():
+    assert intake.seconds_left(4, 0.0002, 1) is None
+    assert intake.seconds_left(60, 0.01, 50) == pytest.approx(5940)
+
+
 def test_the_recipe_is_the_gallerys(studio, index):
     with pytest.raises(SettingsError, match="recipe of its gallery"):
         index.add(studio / "footage", recipe="neural")

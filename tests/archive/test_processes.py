@@ -34,28 +34,44 @@ def unread(index):
         return sum(not result.is_whole for result in index.search("bob"))
 
 
-def is_gone(process):
+def is_gone(pid):
     with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     return True
+
+
+# It stops itself once so many files are done, as from outside it could be finished by then.
+_STOPPING = """
+import os, signal, sys, psutil
+from vfr.archive.intake import Intake
+from vfr.cli import main
+
+stop, files = int(sys.argv.pop()), int(sys.argv.pop())
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+def report(intake, *_):
+    if intake._done == files:
+        print(*(child.pid for child in psutil.Process().children()), flush=True)
+        os.kill(os.getpid(), stop)
+
+Intake._report = report
+main()
+"""
 
 
 def test_indexing_resumes_after_kills_which_leave_no_workers(studio, index):
     resumed = Index("resumed.vfrx")
-    command = [sys.executable, "-m", "vfr", "index", studio / "footage", "--index", resumed.path]
-    for stop, most_unread in ((signal.SIGINT, 4), (signal.SIGKILL, 3)):
-        with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-            children = psutil.Process(process.pid).children
-            wait_until(lambda: len(children()) >= 2)  # noqa: B023
-            wait_until(lambda: unread(resumed) in range(most_unread + 1))  # noqa: B023
-            workers = children()
-            process.send_signal(stop)
-            assert b"Traceback" not in process.stderr.read()
-        assert process.returncode in (130, -signal.SIGKILL)
+    command = [sys.executable, "-c", _STOPPING, "index", studio / "footage"]
+    for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)):
+        words = [*command, "--index", resumed.path, "1", f"{stop:d}"]
+        done = subprocess.run(words, capture_output=True, timeout=120)
+        assert (done.returncode, b"Traceback" in done.stderr) == (status, False)
+        workers = done.stdout.split()
+        assert len(workers) >= 2
         for worker in workers:
-            wait_until(lambda: is_gone(worker))  # noqa: B023
+            wait_until(lambda: is_gone(int(worker)))  # noqa: B023
     left = unread(resumed)
-    assert sum(result.status == "added" for result in resumed.add(studio / "footage")) == left < 4
+    assert sum(result.status == "added" for result in resumed.add(studio / "footage")) == left == 2
     assert answers(resumed) == answers(index)
 
 
@@ -86,14 +102,19 @@ def test_a_kill_in_the_middle_of_a_write_loses_nothing(index):
 
 
 @pytest.fixture
-def cluster(tmp_path):
-    """An address, and the processes of its `dask scheduler` and two `dask worker`s."""
+def cluster(tmp_path, request):
+    """An address, and the processes of its `dask scheduler` and two `dask worker`s.
+
+    The scheduler cannot import vfr, and nor can the workers if the test's parameter says so.
+    """
     pytest.importorskip("distributed")
     with ExitStack() as stack:
 
-        def start(*words):
+        def start(*words, has_vfr=False):
             local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-            command = [sys.executable, "-m", "dask", *words, *local]
+            code = "import runpy, sys;" + "sys.modules['vfr'] = None;" * (not has_vfr)
+            code += "runpy.run_module('dask', run_name='__main__')"
+            command = [sys.executable, "-c", code, *words, *local]
             process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
             stack.callback(process.kill)
             return process
@@ -103,7 +124,20 @@ def cluster(tmp_path):
         wait_until(lambda: note.exists() and note.read_text().endswith("}"))
         address = json.loads(note.read_text())["address"]
         alone = "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path
-        yield address, scheduler, [start("worker", address, *alone) for _ in range(2)]
+        has_vfr = getattr(request, "param", True)
+        yield (
+            address,
+            scheduler,
+            [start("worker", address, *alone, has_vfr=has_vfr) for _ in range(2)],
+        )
+
+
+@pytest.mark.parametrize("cluster", [False], indirect=True)
+def test_a_worker_without_vfr_is_named(studio, cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("vfr.jobs._CONNECT_SECONDS", 120)
+    index = Index(tmp_path / "i.vfrx", studio / "gallery.vfr")
+    with pytest.raises(VfrError, match=r"worker on .* cannot import vfr"):
+        index.add(studio / "footage", scheduler=cluster[0])
 
 
 def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(

@@ -66,6 +66,7 @@ def test_output_forms(index):
     assert "alice" in Path("pair.vtt").read_text()
     assert run("search", "alice", "--csv", index.path).exit_code == 2
     assert "nobody is not in gallery.vfr" in run("search", "nobody").stderr
+    assert "did you mean bob?" in run("search", "Bob").stderr
 
 
 @pytest.mark.parametrize("faces", [1, 1000, 100_000])

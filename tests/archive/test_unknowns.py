@@ -1,4 +1,5 @@
 import shutil
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -144,3 +145,12 @@ def test_a_chain_of_lookalikes_does_not_join_its_ends():
 def test_faces_known_to_be_two_people_stay_apart():
     assert len(grouped(np.ones((2, 4)))) == 1
     assert len(grouped(np.ones((2, 4)), lambda few, is_member: is_member(1 - few[0]))) == 2
+
+
+def test_a_gallery_that_cannot_be_changed_costs_no_track(index, monkeypatch):
+    def refuse(*_):
+        raise sqlite3.OperationalError("attempt to write a readonly database")
+
+    monkeypatch.setattr("vfr.store.gallery.Tables.remove", refuse)
+    assert run("gallery", "remove", "alice", "--index", index.path, "--yes").exit_code == 1
+    assert len(index.search("alice")) == 3

@@ -12,7 +12,7 @@ def small(tmp_path_factory):
     folder = tmp_path_factory.mktemp("small")
     write_people(folder / "people", {"Ann Zoë": 5, "bo": 6, "cy": 22})
     write_people(folder / "more", {"di": 10, "ed": 11}, photos=(1,))
-    vfr.enroll(folder / "people", folder / "g.vfr", settings={"variants": 2})
+    vfr.enroll(folder / "people", folder / "g.vfr", recipe="classic", settings={"variants": 2})
     return folder
 
 

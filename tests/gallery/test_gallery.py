@@ -80,7 +80,9 @@ def test_a_large_gallery_fits_only_newcomers_and_shortlists(tmp_path, monkeypatc
     monkeypatch.setattr(derived, "_LOADED_WHOLE", 4)
     monkeypatch.setattr("vfr.pipeline.match._SHORTLIST", 3)
     gallery = vfr.Gallery(tmp_path / "g.vfr")
-    gallery.enroll(write_people(tmp_path / "first", {f"p{n}": n for n in PEOPLE[:9]}))
+    gallery.enroll(
+        write_people(tmp_path / "first", {f"p{n}": n for n in PEOPLE[:9]}), recipe="classic"
+    )
     stale = gallery.matcher()
     gallery.enroll(write_people(tmp_path / "later", {"p35": 35}))
     np.testing.assert_array_equal(
@@ -170,3 +172,19 @@ def test_naming_the_recipe_brings_its_defaults_back(gallery):
     assert gallery.rebuild(scorer="cosine").name_of("scorer") == "cosine"
     assert gallery.rebuild().name_of("scorer") == "cosine"
     assert gallery.rebuild("classic").name_of("scorer") == "hplda"
+
+
+def test_a_name_stored_with_a_no_break_space_is_the_name_as_typed(gallery, small):
+    with gallery._writing() as tables:
+        tables.rename(tables.people()["bo"], "Bo\xa0Li")
+    statuses = gallery.enroll([small / "people/bo/a.png", small / "more/di"], name="Bo Li")
+    assert [each.status for each in statuses] == ["known", "added"]
+    assert len(gallery.faces("Bo Li")) == 3
+    with pytest.raises(StoreError, match="already enrolled"):
+        gallery.rename("cy", "Bo Li")
+
+
+@pytest.mark.parametrize("typed", ["ann zoë", "Ann Zoe", "zoe", "Anne_Zoë"])
+def test_a_near_miss_of_a_name_suggests_it(gallery, typed):
+    with pytest.raises(StoreError, match=r"did you mean Ann Zoë\?"):
+        gallery.remove(typed)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pytest
 
 import vfr
 from tests.clips import corrupt
-from tests.command import run
+from tests.command import CLASSIC, run
 from vfr.errors import StoreError
 from vfr.store.cache import cache_folder
 
@@ -61,7 +62,7 @@ def test_a_full_disk_leaves_the_old_gallery(gallery, small):
 def test_enrolments_at_once_all_land_even_in_a_new_gallery(small, tmp_path):
     path = tmp_path / "new.vfr"
     runs = [
-        subprocess.Popen([*COMMAND, "enroll", small / part, "--gallery", path])
+        subprocess.Popen([*COMMAND, "enroll", small / part, "--gallery", path, *CLASSIC])
         for part in ("people", "more", "more")
     ]
     assert [each.wait() for each in runs] == [0, 0, 0]
@@ -122,7 +123,7 @@ SPOILERS = {
     "upgrade vfr": lambda path: sql(path, "PRAGMA user_version = 2"),
     "damaged: cut": lambda path: path.write_bytes(path.read_bytes()[:50_000]),
     "damaged: name": lambda path: sql(path, "UPDATE people SET name = 'bp' WHERE name = 'bo'"),
-    "damaged: trigger": lambda path: sql(
+    "added the trigger": lambda path: sql(
         path, "CREATE TRIGGER t AFTER INSERT ON people BEGIN DELETE FROM crops; END"
     ),
 }
@@ -189,6 +190,42 @@ def test_removal_leaves_no_trace(gallery, small, tmp_path):
     assert not cache_folder().exists()
     never = vfr.Gallery(tmp_path / "never.vfr")
     for name in ("bo", "cy"):
-        never.enroll(small / "people" / name, name=name, settings={"variants": 2})
+        never.enroll(small / "people" / name, name=name, recipe="classic", settings={"variants": 2})
     query = "SELECT data FROM models WHERE key IN ('shared', 'roster') ORDER BY key"
     assert sql(gallery.path, query) == sql(never.path, query)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["ANALYZE", "VACUUM", "PRAGMA journal_mode = WAL", "CREATE INDEX mine ON sources (path)"],
+)
+def test_housekeeping_by_another_program_is_no_damage(gallery, statement):
+    sql(gallery.path, statement)
+    gallery.remove("cy")
+    assert gallery.matcher().names == ["Ann Zoë", "bo"]
+
+
+def test_a_statement_that_this_sqlite_refuses_is_no_damage(gallery):
+    with (
+        pytest.raises(StoreError, match=r"is unchanged: SQLite 3\.\d+.* syntax error"),
+        gallery._database.writing() as connection,
+    ):
+        connection.execute("A STATEMENT FROM THE FUTURE")
+
+
+@posix
+@pytest.mark.parametrize("interrupted", [True, False])
+def test_a_wait_for_a_lock_is_told_and_can_be_ended(gallery, interrupted):
+    code = "import signal; from vfr.cli import main;"
+    code += "signal.signal(signal.SIGINT, signal.default_int_handler); main()"
+    words = sys.executable, "-c", code, "gallery", "rename", "bo", "al", "--gallery", gallery.path
+    with closing(sqlite3.connect(gallery.path, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+            assert "waiting for another program" in process.stderr.readline()
+            if interrupted:
+                process.send_signal(signal.SIGINT)
+            else:
+                other.execute("COMMIT")
+            assert process.wait(60) == 130 * interrupted
+    assert ("bo" in names(gallery)) == interrupted

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.clips import moving_pictures, write_frames
-from vfr.errors import MediaError, SettingsError
+from tests.clips import moving_pictures, write_frames, write_photo, write_sound, write_video
+from vfr.errors import MediaError, SettingsError, VfrWarning
 from vfr.media import clean_name, find_people, find_probes, fingerprint
 
 
@@ -26,9 +26,45 @@ def people(root, *paths, name=None):
 def test_probes_are_found_in_natural_order(tmp_path, pictures):
     touch(tmp_path, "10.mp4|2.MOV|1.jpg|sub/b.mkv|sub/A.avi")
     touch(tmp_path, ".DS_Store|._2.MOV|Thumbs.db|2.srt|2.json|.git/a.png|@eaDir/a.jpg")
-    write_frames(tmp_path / "sub/clip", pictures[:3])
+    write_frames(tmp_path / "sub/clip", pictures[:12])
     found = [path.relative_to(tmp_path).as_posix() for path in find_probes([tmp_path])]
     assert found == ["1.jpg", "2.MOV", "10.mp4", "sub/A.avi", "sub/b.mkv", "sub/clip"]
+
+
+def test_every_file_is_read_or_counted_and_only_sidecars_are_silent(tmp_path, pictures):
+    write_video(tmp_path / "a.trp", pictures[:3], muxer="mpegts")
+    write_video(tmp_path / "b.ogg", pictures[:3], "libvpx")
+    write_photo(tmp_path / "c.jpg_original", pictures[0], format="JPEG")
+    for name in ("d.dpx", "e.jxl", "f.CR3", "g.sec", "h.zip", "plan.pdf", "a.cpi", "Thumbs.db"):
+        (tmp_path / name).write_bytes(bytes(range(256)))
+    for name in ("a.xmp", "README", "a.md5", "notes.txt"):
+        (tmp_path / name).write_text("words")
+    write_sound(tmp_path / "talk.wav", "pcm_s16le")
+    with pytest.warns(VfrWarning, match="^2 files not read.*: plan.pdf, talk.wav$"):
+        assert "".join(path.stem for path in find_probes([tmp_path])) == "abcdefgh"
+    with pytest.warns(VfrWarning, match="^4 files not read"):
+        assert "".join(name for name, _ in people(tmp_path)) == "abcdef"
+
+
+def test_a_stray_file_beside_frames_is_listed_with_them(tmp_path, pictures):
+    write_frames(tmp_path, pictures[:12])
+    (tmp_path / "x.bin").write_bytes(bytes(99))
+    assert find_probes([tmp_path]) == [tmp_path, tmp_path / "x.bin"]
+
+
+@pytest.mark.parametrize(
+    "folder", ["#recycle", "@Recycle", "$Recycle.Bin", "#snapshot", "@__thumb", "RECYCLER"]
+)
+def test_a_system_folder_is_nobody(tmp_path, folder):
+    touch(tmp_path, f"{folder}/bob/a.jpg|@ann/a.jpg|@ann/{folder}/b.jpg")
+    assert people(tmp_path) == [("@ann", "@ann/a.jpg")]
+
+
+@pytest.mark.parametrize(
+    "typed", ["Ann\xa0Lee", "Ann  Lee", "\ufeffAnn\u202fLee\u200e", "A\xadnn Lee"]
+)
+def test_what_nobody_can_see_makes_no_other_name(typed):
+    assert clean_name(typed) == "Ann Lee"
 
 
 def test_what_cannot_be_read_stays_in_the_order_given(tmp_path):
@@ -49,8 +85,8 @@ def test_link_loops_end_and_do_not_mix_people(tmp_path):
 
 def test_folders_and_files_both_name_people(tmp_path, pictures):
     touch(tmp_path, "alice/anything.avi|alice/deep/clip1.mp4|alice.jpg|Dr. Bob.AVI|04002/a.mp4")
-    write_frames(tmp_path / "carol/clip1", pictures[:3], "{:04}.jpg")
-    write_frames(tmp_path / "dan", pictures[:3])
+    write_frames(tmp_path / "carol/clip1", pictures[:12], "{:04}.jpg")
+    write_frames(tmp_path / "dan", pictures[:12])
     write_frames(tmp_path / "eve", [moving_pictures(1, seed=seed)[0] for seed in (1, 2)])
     assert people(tmp_path) == [
         ("04002", "04002/a.mp4"),

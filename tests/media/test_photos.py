@@ -16,7 +16,9 @@ from tests.clips import (
     write_frames,
     write_photo,
 )
+from tests.faces import scene
 from tests.shared import IMAGES, VIDEO, needs_shared
+from vfr.demo import PEOPLE
 from vfr.errors import MediaError
 from vfr.media import find_probes, frame_times, is_frame_folder, open_clip
 
@@ -54,7 +56,33 @@ def test_a_huge_photo_is_read_smaller_and_says_so(tmp_path):
     assert difference(picture, frame.image) < 2
 
 
-@pytest.mark.parametrize("side", [12_000, 60_000])
+def test_a_phones_200_megapixels_are_read(tmp_path, pictures):
+    PIL.Image.fromarray(pictures[0][..., 0]).resize((16_320, 12_240), 0).save(tmp_path / "a.jpg")
+    clip = open_clip(tmp_path / "a.jpg")
+    (frame,) = clip.frames()
+    assert (clip.size, frame.image.shape) == ((16_320, 12_240), (3072, 4096, 3))
+
+
+@pytest.mark.parametrize("suffix", ["png", "tiff"])
+def test_a_deep_photo_is_made_upright(tmp_path, pictures, suffix):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    stored = np.ascontiguousarray(np.rot90(pictures[0][..., 1])).astype(np.uint16) * 16
+    PIL.Image.fromarray(stored).save(tmp_path / f"a.{suffix}", exif=exif)
+    (frame,) = open_clip(tmp_path / f"a.{suffix}").frames()
+    assert np.abs(frame.image[..., 1] - pictures[0][..., 1].astype(int)).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "tags"), [("a.dng", {}), ("a.NEF", {}), ("a.tif", {0xC612: b"\1\4\0\0"})]
+)
+def test_a_raw_file_is_not_read_as_its_thumbnail(tmp_path, pictures, name, tags):
+    PIL.Image.fromarray(pictures[0]).save(tmp_path / name, "TIFF", tiffinfo=tags)
+    with pytest.raises(MediaError, match=r"cannot read .* export it"):
+        open_clip(tmp_path / name)
+
+
+@pytest.mark.parametrize("side", [16_000, 60_000])
 def test_a_photo_beyond_the_limit_is_refused_from_its_header(tmp_path, pictures, side):
     data = write_photo(tmp_path / "a.png", pictures[0]).read_bytes()
     header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
@@ -117,6 +145,27 @@ def test_unrelated_numbered_photos_are_stills_and_none_is_skipped(tmp_path):
     assert clip.stills and len(list(clip.frames(7.5))) == 60
 
 
+@pytest.mark.parametrize("burst", [1, 2, 3, 5, 8])
+def test_bursts_are_photos(tmp_path, burst):
+    photos = [each for seed in range(12) for each in moving_pictures(burst, (64, 48), seed)]
+    assert len(find_probes([write_frames(tmp_path, photos)])) == 12 * burst
+
+
+def test_what_a_camera_named_or_tagged_is_photos_however_alike(tmp_path, pictures):
+    exif = PIL.Image.Exif()
+    exif[0x0110] = "A camera"
+    write_frames(tmp_path / "named", pictures[:20], "IMG_{:04}.JPG")
+    for number, picture in enumerate(pictures[:20]):
+        write_photo(tmp_path / "tagged" / f"{number}.jpg", picture, exif=exif.tobytes())
+    write_frames(tmp_path / "video", pictures[:20], "img_{:05}.jpg")
+    assert len(find_probes([tmp_path])) == 20 + 20 + 1
+
+
+def test_portraits_before_one_backdrop_are_photos(tmp_path):
+    portraits = [scene((person, 1, 160, 120, 1)) for person in PEOPLE]
+    assert len(find_probes([write_frames(tmp_path, portraits)])) == len(PEOPLE)
+
+
 @pytest.mark.parametrize(
     "sizes", [{"1": 8}, {"1": 8, "2": 9}, {"alice": 8, "bob": 8}, {"a1": 8, "b2": 8}]
 )
@@ -130,7 +179,7 @@ def test_other_folders_of_photos_are_not_clips(tmp_path, sizes):
 
 @needs_shared
 def test_real_photos_are_stills_and_real_frames_are_not(tmp_path):
-    assert all(open_clip(folder).stills for folder in find_probes([IMAGES / "lfw/enrol"])[:10])
+    assert len(find_probes([IMAGES / "lfw/enrol"])) == 790
     walk = [
         frame.image for frame in open_clip(find_probes([VIDEO / "chokepoint_walk"])[0]).frames()
     ]

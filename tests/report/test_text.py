@@ -1,6 +1,7 @@
 """Tables and subtitles, read back by pandas, motmetrics and FFmpeg."""
 
 import re
+from dataclasses import replace
 
 import av
 import motmetrics
@@ -9,9 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import vfr
 from tests.clips import moving_pictures, write_photo, write_video
 from tests.report.made import AWKWARD_NAMES, awkward, result
 from vfr.cli.outputs import print_identification
+from vfr.demo import film
 from vfr.report.cast import INCOMPLETE, Stage, cast
 from vfr.report.outputs import Outputs
 from vfr.wording import clock, confidence, duration
@@ -48,6 +51,21 @@ def test_cues_follow_who_is_in_view_and_never_overlap(kind, tmp_path):
         (4, 5.25, ["bob"]),
         (3700, 3701, ["ann"]),
     ]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
+def test_cues_wait_for_a_picture_that_starts_after_the_sound(kind, suffix, demo, tmp_path):
+    frames, times = list(film(5, [1], 1)), [1.6 + step / 25 for step in range(25)]
+    clip = write_video(tmp_path / f"late.{suffix}", frames, times=times, sound=3)
+    found = vfr.identify(clip, demo / "gallery.vfr")
+    index = vfr.Index(tmp_path / "i.vfrx", demo / "gallery.vfr")
+    index.add(clip)
+    offset = pytest.approx(1.6, abs=0.03)
+    assert (found.appearances[0].start, found.to_json()["start_offset"]) == (0, offset)
+    for each in (found, *index.search("person05"), replace(found, start_offset=None)):
+        assert cues(kind, each, tmp_path) == [(offset, pytest.approx(2.6, abs=0.07), ["person05"])]
+    Outputs(csv=tmp_path / "out.csv").write(found)
+    assert list(pandas.read_csv(tmp_path / "out.csv").start_offset) == [offset]
 
 
 def test_names_stay_text_in_subtitles(kind, tmp_path):

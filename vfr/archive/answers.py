@@ -58,6 +58,7 @@ class Answers:
                 best.doubt,
                 best.candidates,
                 appearances,
+                content.start_offset,
             )
 
 

@@ -1,12 +1,10 @@
 """A gallery's people, as an index refers to them."""
 
-import unicodedata
-
 from vfr.archive.marks import rulings
 from vfr.archive.search import Search
 from vfr.errors import StoreError
 from vfr.gallery import Gallery
-from vfr.media import clean_name
+from vfr.media.names import find_name
 from vfr.pipeline.match import Matcher
 from vfr.store import gallery as gallery_file
 from vfr.store.database import Database
@@ -28,11 +26,11 @@ class Cast:
 
     @staticmethod
     def knows(gallery: Gallery, name: str) -> bool:
-        return unicodedata.normalize("NFC", name) in _owners(gallery).values()
+        return find_name(name, set(_owners(gallery).values())) is not None
 
     def find(self, name: str) -> int:
-        if (person := self._places.get(clean_name(name))) is None:
-            raise StoreError(f"{name} is not in {self._gallery.path}; see 'vfr gallery list'")
+        if (person := self._places.get(self._gallery.find(name))) is None:
+            raise StoreError(f"{self._gallery.path} was changed meanwhile; run the command again")
         return person
 
     def sources(self, person: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from vfr.archive.search import Search
 from vfr.archive.strangers import Strangers
 from vfr.errors import StoreError, require
 from vfr.media import clean_name, find_probes
-from vfr.paths import AnyPath, Paths, as_paths
+from vfr.paths import AnyPath, Paths, as_path, as_paths, is_address
 from vfr.pipeline.recipe import Recipe
 from vfr.results import Enrolment, Identification
 from vfr.store.database import Database
@@ -118,14 +118,16 @@ class Index:
         `query` is an enrolled name, or else a photo or clip. `false_accept` is the chance of any
         stranger in the whole answer. `likely` adds nameless appearances labelled `name?`.
         """
-        if isinstance(query, str) and (not os.path.lexists(query) or self._is_enrolled(query)):
+        probe = as_path(query)
+        is_file = os.path.lexists(probe) or is_address(probe)
+        if isinstance(query, str) and (not is_file or self._is_enrolled(query)):
             with self._reading() as tables:
                 cast = self._cast(tables)
                 hits = cast.search(false_accept).hits(cast.find(query), likely=likely)
                 return Answers(tables).all(hits)
         with self._reading() as tables:
             recipe = self._recipes.located(stored_recipe(tables))
-        subject = looks_of_subject(probe := Path(query), recipe)
+        subject = looks_of_subject(probe, recipe)
         with self._indexing(recipe, write=False) as tables:
             matcher = among_cohort(_absolute(probe).stem or "match", subject, tables, recipe)
             hits = Search(tables, matcher, false_accept, {}).hits(0, likely=likely)
@@ -165,14 +167,15 @@ class Index:
 
     def remove(self, name: str) -> Erasure:
         """Erase a person's sure and likely tracks and all said of them, then the person."""
-        with self._writing() as tables:
+        # The gallery commits last: while it has the person, the erasure can be tried again.
+        with ExitStack() as last, self._writing() as tables:
             cast = self._cast(tables)
             person = cast.find(name)
             hits = cast.search(_FALSE_ACCEPT).hits(person, likely=True, exhaustive=True)
             marks.forget(tables, cast.sources(person))
             erasure = marks.erase(tables, {hit.presence: hit.tracks for hit in hits})
+            last.enter_context(self.gallery.removing(name))
         self._database.compact()
-        self.gallery.remove(name)
         return erasure
 
     def erase(self, group: str) -> Erasure:
@@ -240,4 +243,6 @@ class Index:
 
 def _absolute(path: Path) -> Path:
     """Links are kept, because they are how the user knows the file."""
+    if is_address(path) and not os.path.lexists(path):
+        return path
     return Path(os.path.abspath(path))  # noqa: PTH100

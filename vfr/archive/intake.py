@@ -1,6 +1,5 @@
 """Bring an index up to date with files. Workers read them; only this process writes."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
@@ -11,12 +10,13 @@ from time import monotonic
 from typing import Protocol
 
 from vfr.archive.evidence import Tracks, condensed
-from vfr.archive.marks import store_people
+from vfr.archive.inheritance import earlier_states, inherit, scatter
+from vfr.archive.marks import reapply, store_people
 from vfr.archive.results import Headway, Indexed
-from vfr.errors import MediaError
+from vfr.errors import MediaError, notify
 from vfr.jobs import run_jobs
 from vfr.media import fingerprint, media_files
-from vfr.media.files import is_folder, reading
+from vfr.media.files import has_photo_suffix, is_folder, joint_fingerprint, stamp
 from vfr.paths import Progress
 from vfr.pipeline.footage import examine
 from vfr.pipeline.recipe import Recipe
@@ -24,6 +24,8 @@ from vfr.store.index import Content, Tables
 
 # The second bounds a worker's memory: in a long clip, brief tracks keep only their portraits.
 _SAMPLES_OF_A_TRACK, _SAMPLES_OF_A_CLIP = 6, 300
+# However small a file is, it takes about as long as this much video.
+_BYTES_A_FILE = 500_000
 
 
 class Transaction(Protocol):
@@ -83,23 +85,24 @@ class Intake:
         found = []
         for path in paths:
             try:
-                found.append(_job_for(path))
+                found.append(_Job(path, *stamp(path)))
             except MediaError as error:
                 self._results[path] = Indexed(path, "error", str(error))
         with self._transaction() as tables:
             for job in found:
-                stamp, clip = tables.file(job.path)
-                if clip is not None and stamp == job.stamp and not self._again:
+                stamped, clip = tables.file(job.path)
+                if clip is not None and stamped == job.stamp and not self._again:
                     damage = tables.content(clip).damage
                     self._results[job.path] = Indexed(job.path, "known", damage)
                 else:
                     self._jobs.append(job)
         with self._transaction(check=bool(self._jobs)) as tables:
             for job in self._jobs:
-                stamp, clip = tables.file(job.path)
-                if stamp != job.stamp:
+                stamped, clip = tables.file(job.path)
+                if stamped != job.stamp:
                     state = "not indexed yet" if clip is None else "changed since it was indexed"
                     tables.set_file(job.path, clip, problem=f"{state}; run 'vfr index'")
+            _split_folders(tables, paths, self._jobs)
             for path, result in self._results.items():
                 if result.status == "error" and os.path.lexists(path):
                     tables.set_file(path, tables.file(path)[1], problem=result.message)
@@ -114,23 +117,24 @@ class Intake:
     def _report(self, bytes_in_hand: float = 0) -> None:
         if self._progress and self._jobs:
             share = (self._bytes_done + bytes_in_hand) / max(self._bytes, 1)
-            left = (monotonic() - self._start) * (1 - share) / share if share else None
+            cost = self._bytes_done + bytes_in_hand + self._done * _BYTES_A_FILE
+            total = self._bytes + len(self._jobs) * _BYTES_A_FILE
+            left = seconds_left(monotonic() - self._start, cost / total, self._done)
             self._progress(Headway(self._done, len(self._jobs), share, left))
 
 
-def _job_for(path: Path) -> _Job:
-    """A copy can keep its modification time, but not the time when its entry changed."""
-    with reading():
-        statuses = [each.stat() for each in (media_files(path) if is_folder(path) else [path])]
-    facts = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in statuses]
-    stamp = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
-    return _Job(path, stamp, sum(each.st_size for each in statuses))
+def seconds_left(elapsed: float, share: float, files: int) -> float | None:
+    """None while the first few files and the workers' start are all that there is to go by."""
+    is_telling = share >= 0.1 or (files >= 20 and elapsed >= 60)
+    return elapsed * (1 - share) / share if is_telling else None
 
 
 def _read(job: _Job, recipe: Recipe, progress: Progress | None) -> _Reading:
     digest = None
     try:
-        if (digest := fingerprint(job.path)) in job.known:
+        frames = tuple(map(fingerprint, media_files(job.path))) if is_folder(job.path) else ()
+        digest = joint_fingerprint(frames) if frames else fingerprint(job.path)
+        if digest in job.known:
             return _Reading(digest)
         footage = examine(
             job.path,
@@ -141,12 +145,40 @@ def _read(job: _Job, recipe: Recipe, progress: Progress | None) -> _Reading:
         )
     except (MediaError, MemoryError) as error:
         return _Reading(digest, str(error) or "out of memory")
-    content = Content(digest, footage.is_photo, footage.size, footage.duration, footage.damage)
+    facts = footage.is_photo, footage.size, footage.duration, footage.damage, footage.start_offset
+    content = Content(digest, *facts, (footage.checksum,) if footage.checksum else frames)
     return _Reading(digest, None, content, condensed(footage.tracks, recipe))
 
 
 def _fatal(job: _Job) -> _Reading:
     return _Reading(problem="reading it ended the worker's process; it may be out of memory")
+
+
+def _split_folders(tables: Tables, paths: Sequence[Path], jobs: Sequence[_Job]) -> None:
+    """A folder that was indexed as one clip gives way to its photos."""
+    given = set(paths)
+    for folder in {job.path.parent for job in jobs if has_photo_suffix(job.path)}:
+        for state in earlier_states(tables, folder):
+            if not scatter(tables, state):
+                _tell_of_lost_marks(folder)
+        if tables.file(folder) != (None, None) and given.issuperset(media_files(folder)):
+            tables.remove_file(folder)
+
+
+def _succeed(tables: Tables, path: Path, content: Content) -> None:
+    """`content` takes over from whatever the index holds at `path`."""
+    if is_folder(path):
+        earlier = earlier_states(tables, path)
+        for frame in media_files(path):
+            tables.remove_file(frame)
+    else:
+        earlier = [tables.content(clip) for clip in tables.file(path)[1:] if clip is not None]
+    if tables.has_marks() and not inherit(tables, path, content, earlier):
+        _tell_of_lost_marks(path)
+
+
+def _tell_of_lost_marks(path: Path) -> None:
+    notify(f"{path} has other content now, so what was erased or corrected in it no longer applies")
 
 
 def _store(tables: Tables, job: _Job, found: _Reading) -> Indexed:
@@ -157,11 +189,14 @@ def _store(tables: Tables, job: _Job, found: _Reading) -> Indexed:
         problem = found.problem or "the index was changed meanwhile; run 'vfr index' again"
         tables.set_file(path, clip, problem=problem)
         return Indexed(path, "error", problem)
+    _succeed(tables, path, found.content or tables.content(clip or 0))
     if found.content:
         clip, damage = tables.set_content(found.content, job.size), found.content.damage
         tracks = store_people(tables, clip, found.people)
         result = Indexed(path, "partial" if damage else "added", damage, tracks)
     assert clip is not None
+    if not found.content and before not in (None, clip):
+        reapply(tables, clip)
     gone = [other for other in tables.paths(clip) if not os.path.lexists(other)]
     for other in gone:
         tables.remove_file(other)

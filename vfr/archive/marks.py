@@ -29,6 +29,11 @@ def store_people(tables: Tables, clip: int, people: Iterable[Tracks]) -> int:
     return sum(map(len, remaining))
 
 
+def reapply(tables: Tables, clip: int) -> None:
+    """Bring a clip's tracks into line with its marks."""
+    store_people(tables, clip, [tables.kept(each) for each in tables.presences(clip)])
+
+
 def record(tables: Tables, presences: Iterable[int], person: Sequence[str], *, same: bool) -> None:
     """Note that these faces are, or are not, the person with these enrolled sources."""
     for presence in presences:
@@ -58,7 +63,7 @@ def erase(tables: Tables, tracks: Mapping[int, Sequence[Track]]) -> Erasure:
         trails[tables.clip_of(presence)] += [track.trail for track in own]
     for clip, erased in trails.items():
         tables.add_mark(tables.content(clip).fingerprint, Mark("erased", (), tuple(erased)))
-        store_people(tables, clip, [tables.kept(each) for each in tables.presences(clip)])
+        reapply(tables, clip)
     paths = sorted(path for clip in trails for path in tables.paths(clip))
     return Erasure(sum(map(len, trails.values())), tuple(paths))
 
@@ -81,7 +86,7 @@ def _without(kept: Tracks, erased: Sequence[Floats]) -> list[Kept]:
 
 def _shows(crop: Snapshot, track: Track, trails: Sequence[Floats]) -> bool:
     def box(trail: Floats) -> Box:
-        return Box(*_boxes(trail, np.array([crop.time]))[0])
+        return Box(*boxes_at(trail, np.array([crop.time]))[0])
 
     own = box(track.trail)
     cut = Box.around(own.centre, 2 * own.side)
@@ -104,11 +109,11 @@ def _follows(track: Track, trails: Sequence[Floats]) -> bool:
 
 def _share_along(trail: Floats, other: Floats) -> float:
     """The share of a trail's sightings that have `other` in the same place at the same time."""
-    times, ours, theirs = trail[:, 0], trail[:, 1:], _boxes(other, trail[:, 0])
+    times, ours, theirs = trail[:, 0], trail[:, 1:], boxes_at(other, trail[:, 0])
     during = (other[0, 0] - _ROUNDING <= times) & (times <= other[-1, 0] + _ROUNDING)
     gaps = np.abs(ours[:, :2] + ours[:, 2:] / 2 - theirs[:, :2] - theirs[:, 2:] / 2)
     return float(np.mean(during & (gaps < np.minimum(ours, theirs)[:, 2:] / 2).all(axis=1)))
 
 
-def _boxes(trail: Floats, times: Floats) -> Floats:
+def boxes_at(trail: Floats, times: Floats) -> Floats:
     return np.stack([np.interp(times, trail[:, 0], column) for column in trail[:, 1:].T], axis=1)

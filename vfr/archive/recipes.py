@@ -6,8 +6,7 @@ from typing import Any
 
 from vfr.errors import ModelError, SettingsError, StoreError, require
 from vfr.gallery import Gallery
-from vfr.pipeline.recipe import RECIPES, Recipe
-from vfr.settings import choose
+from vfr.pipeline.recipe import Recipe, chosen_recipe
 from vfr.store.index import Tables
 
 
@@ -26,10 +25,10 @@ class Recipes:
     def chosen(self, stored: Recipe | None, recipe: str | None = None, **changes: Any) -> Recipe:
         """The gallery's recipe if there is one, or else the index's or the one asked for."""
         fixed = self.gallery.recipe() if self.gallery.exists() else None
-        base = fixed or stored
-        if base is None or recipe not in (None, base.name):
-            base = choose(RECIPES, recipe or "classic", "recipe")
-        chosen = base.customised(models=self.gallery.models, **changes)
+        conversion = "vfr index --rebuild --recipe neural"
+        chosen = chosen_recipe(
+            fixed or stored, recipe, conversion, models=self.gallery.models, **changes
+        )
         require(
             fixed is None or _comparable(fixed, chosen),
             f"an index takes the recipe of its gallery, {self.gallery.path}; "

@@ -1,14 +1,11 @@
 """The command line: a file a command, and no logic."""
 
-import os
-import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from vfr.cli.terminal import plain
-from vfr.errors import SettingsError, VfrError
+from vfr.cli import process
 
 # Each is the `command` of the module of that name, imported only when it is called.
 _COMMANDS = {
@@ -37,18 +34,8 @@ class _Commands(click.Group):
             formatter.write_dl(list(_COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with process.reporting():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except (VfrError, OSError, MemoryError) as error:
-            click.echo(f"Error: {plain(str(error) or 'out of memory')}", err=True)
-            raise SystemExit(2 if isinstance(error, SettingsError) else 1) from error
-        except KeyboardInterrupt:
-            # Worker threads may be an hour into a file, and Python would wait for them.
-            click.echo("Stopped.", err=True)
-            sys.stdout.flush()
-            os._exit(130)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -58,7 +45,6 @@ def cli() -> None:
 
 
 def main() -> None:
-    # The matrices are small, and idle BLAS threads would spin on the decoder's cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    cli(prog_name="vfr")
+    process.set_up()
+    # Only paths are patterns for the file system, and `options.paths` expands those.
+    cli(prog_name="vfr", windows_expand_args=False)

@@ -11,7 +11,7 @@ from vfr.wording import counted
 
 
 @click.command("calibrate")
-@click.argument("strangers", metavar="STRANGERS...", nargs=-1, type=options.PATH)
+@options.paths("strangers", "STRANGERS...")
 @options.together(options.gallery, options.models)
 @click.option("--reset", is_flag=True, help="First undo earlier calibrations.")
 def command(

@@ -13,7 +13,7 @@ from vfr.wording import counted
 
 
 @click.command("enroll")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.PATH)
+@options.paths("paths", "PATH...", required=True)
 @click.option("--name", metavar="PERSON", help="Give every path to this one person.")
 @options.together(options.gallery, options.models, options.recipe, options.as_json)
 def command(

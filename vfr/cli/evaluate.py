@@ -1,10 +1,10 @@
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import click
 
 from vfr.cli import options
+from vfr.cli.outputs import may_print
 from vfr.cli.terminal import print_json, print_table, progress_bar, warn
 from vfr.detectors import DETECTORS
 from vfr.evaluation import Protocol, evaluate, load_dataset, save_evaluation
@@ -91,7 +91,7 @@ def command(words: tuple[str, ...], as_json: bool, **how: Any) -> None:
     file, label and role, or features in a .mat or .npz file. Options marked * may be repeated.
     """
     benchmark = words[0] if words[0] in BENCHMARKS else None
-    paths = [Path(word) for word in words[bool(benchmark) :]]
+    paths = [options.path_of(word) for word in words[bool(benchmark) :]]
     if not 1 <= len(paths) <= 2:
         raise click.UsageError("give one PATH, or a gallery folder and a folder of probes")
     protocol = Protocol(**{field.name: how.pop(field.name) for field in fields(Protocol)})
@@ -99,10 +99,11 @@ def command(words: tuple[str, ...], as_json: bool, **how: Any) -> None:
     reading = {name: how.pop(name) for name in ("strangers", "cropped", "camera", "encoding")}
     dataset = load_dataset(*paths, benchmark=benchmark, **reading)
     check(outputs, [*dataset.inputs, *filter(None, map(scorer_file, how["scorers"]))])
+    prints = may_print(outputs.values(), as_json)
     evaluation = evaluate(dataset, protocol, stages=progress_bar, **how)
     if as_json:
         print_json(evaluation.to_json())
-    else:
+    elif prints:
         print_table(*summary(evaluation))
     for note in evaluation.notes:
         warn(f"Note: {note}")

@@ -5,7 +5,7 @@ import click
 
 from vfr.api import identify_all
 from vfr.cli import options
-from vfr.cli.outputs import output_options, print_identification, write_outputs
+from vfr.cli.outputs import may_print, output_options, print_identification, write_outputs
 from vfr.cli.terminal import print_json, progress_bar, warn, warn_of
 from vfr.features import Embedding
 from vfr.gallery import Gallery
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command("identify")
-@click.argument("probes", metavar="PROBE...", nargs=-1, required=True, type=options.PATH)
+@options.paths("probes", "PROBE...", required=True)
 @options.together(options.gallery, options.models, options.as_json, options.policy)
 @click.option("--every-frame", is_flag=True, help="Locate and score each face in every frame.")
 @output_options
@@ -37,12 +37,13 @@ def command(
     store, clips = Gallery(gallery, models), find_probes(probes)
     if outputs:
         outputs.check(clips, store.path)
+    prints = may_print(vars(outputs).values() if outputs else (), as_json)
     results, whole, unmatched = [], True, False
     with progress_bar("Identifying", len(clips)) as progress:
-        for result in identify_all(clips, store, progress=progress, **how):
+        for result in identify_all(probes, store, progress=progress, **how):
             if as_json:
                 print_json(result.to_json())
-            elif result.status != "error":
+            elif prints and result.status != "error":
                 print_identification(result)
             if not result.is_whole:
                 warn_of(result)

@@ -1,4 +1,3 @@
-import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -29,7 +28,7 @@ archive_options = options.together(
 
 
 @click.command("index")
-@click.argument("footage", metavar="FOOTAGE...", nargs=-1, type=options.PATH)
+@options.paths("footage", "FOOTAGE...")
 @options.together(archive_options, options.recipe, options.scheduler, options.as_json)
 @click.option("--again", is_flag=True, help="Decode these files even if they are indexed.")
 @click.option("--prune", is_flag=True, help="Forget the files that no longer exist.")
@@ -93,7 +92,7 @@ def _time_left() -> Iterator[Callable[[Headway], None]]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress
 
-    logged = -math.inf
+    logged = monotonic()
     with Progress(
         "Indexing",
         BarColumn(),

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +10,43 @@ import click
 
 from vfr.detectors import DETECTORS
 from vfr.features import FEATURES
+from vfr.paths import as_path
 from vfr.pipeline.recipe import RECIPES
 from vfr.scorers import SCORERS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+# Its shells leave patterns and ~ to the program.
+_WINDOWS = os.name == "nt"
+
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return path_of(value)
+
+
 # Whether a file can be read is for the command to say, so that one bad file stops no batch.
-PATH = click.Path(path_type=Path, readable=False)
+PATH = _Path()
+
+
+def path_of(word: str) -> Path:
+    return as_path(os.path.expandvars(os.path.expanduser(word)) if _WINDOWS else word)  # noqa: PTH111
+
+
+def paths(name: str, metavar: str, *, required: bool = False) -> Decorator:
+    """An argument of any number of files and folders."""
+
+    def expand(_: click.Context, __: click.Parameter, given: Iterable[Path]) -> tuple[Path, ...]:
+        return tuple(match for path in given for match in _matches(path) or [path])
+
+    return click.argument(
+        name, metavar=metavar, nargs=-1, required=required, type=PATH, callback=expand
+    )
+
+
+def _matches(path: Path) -> list[Path]:
+    is_pattern = _WINDOWS and not os.path.lexists(path)
+    return sorted(map(Path, glob(str(path), recursive=True))) if is_pattern else []  # noqa: PTH207
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -74,7 +106,7 @@ recipe = together(
     click.option(
         "--recipe",
         type=click.Choice(list(RECIPES)),
-        help="A new gallery gets classic; across days, use neural.",
+        help="For a new gallery or index.  [default: neural, or classic if offline]",
     ),
     click.option(
         "--detector", type=click.Choice(list(DETECTORS)), help="In place of the recipe's."

@@ -1,13 +1,16 @@
 """How commands present identifications: the table, and the options that write files."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from vfr.cli import options
 from vfr.cli.terminal import print_table, progress_bar, say, warn
+from vfr.errors import require
+from vfr.paths import AnyPath
 from vfr.results import Identification
 from vfr.wording import clock, confidence, counted, duration
 
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
     from vfr.report.outputs import Outputs
 
 _FILES = {
-    "csv": ("FILE", "Write a row an appearance."),
+    "csv": ("FILE", "Write a row an appearance; - is stdout."),
     "vtt": ("FILE", "Write who is in view as WebVTT subtitles."),
     "srt": ("FILE", "Write who is in view as SubRip subtitles."),
     "mot": ("FILE", "Write each frame's boxes in MOTChallenge form."),
@@ -47,13 +50,27 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )(with_outputs)
 
 
+def may_print(paths: Iterable[AnyPath | None], as_json: bool) -> bool:
+    """Whether stdout is free for the command's own table: no output goes there."""
+    if not (given := [Path(path) for path in paths if path]):
+        return True
+    from vfr.report.files import is_stdout
+
+    is_taken = any(map(is_stdout, given))
+    require(not (is_taken and as_json), "--json and another output cannot share stdout")
+    return not is_taken
+
+
 def write_outputs(
     outputs: "Outputs", results: Sequence[Identification], gallery: "Gallery | None"
 ) -> None:
+    from vfr.report.files import is_stream
+
     with progress_bar("Writing", len(results)) as progress:
         written = outputs.write(results, gallery, progress)
     for path, warnings in written.items():
-        warn(f"Wrote {path}")
+        if not is_stream(path):
+            warn(f"Wrote {path}")
         for warning in warnings:
             warn(f"Warning: {path}: {warning}")
 

@@ -7,7 +7,7 @@ import click
 from vfr.archive import Index
 from vfr.cli import options
 from vfr.cli.index import archive_options
-from vfr.cli.outputs import output_options, write_outputs
+from vfr.cli.outputs import may_print, output_options, write_outputs
 from vfr.cli.terminal import print_json, print_table, say, warn
 from vfr.results import Identification
 from vfr.wording import clock, confidence, counted
@@ -47,15 +47,16 @@ def command(
     in the path of --vtt, --srt, --mot and --annotate.
     """
     archive = Index(index, gallery, models)
+    prints = may_print(vars(outputs).values() if outputs else (), as_json)
     results = archive.search(query, false_accept=false_accept, likely=likely)
     if outputs:
         outputs.check([result.source for result in results], query)
     if as_json:
         for result in results:
             print_json(result.to_json())
-    elif found := [result for result in results if result.appearances]:
+    elif prints and (found := [result for result in results if result.appearances]):
         print_intervals(found)
-    else:
+    elif prints:
         say(f"{query}: no match{'' if likely else '; --likely lists weaker ones'}")
     unread = [result for result in results if not result.is_whole]
     for result in unread[:_MOST_WARNINGS]:

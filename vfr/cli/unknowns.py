@@ -7,9 +7,10 @@ from vfr.archive import Index, write_contact_sheet
 from vfr.cli import options
 from vfr.cli.enroll import print_enrolments
 from vfr.cli.index import archive_options
+from vfr.cli.outputs import may_print
 from vfr.cli.search import print_intervals
 from vfr.cli.terminal import plain, print_json, print_table, say, warn, warn_of
-from vfr.report.files import check_not_footage, check_outputs
+from vfr.report.files import HTML, check_outputs
 from vfr.wording import counted, duration
 
 
@@ -58,13 +59,13 @@ def command(
     if ctx.invoked_subcommand:
         return
     if report:
-        check_outputs([report])
-        check_not_footage(report)
+        check_outputs([(report, HTML)])
+    prints = may_print([report], as_json)
     strangers = _archive(**files).unknowns(limit)
     if as_json:
         for stranger in strangers:
             print_json(stranger.to_json())
-    elif strangers:
+    elif strangers and prints:
         rows = (
             (
                 each.id,
@@ -76,7 +77,7 @@ def command(
             for each in strangers
         )
         print_table(("Group", "Screen time>", "Files>", "Like", "Longest in"), rows)
-    else:
+    elif prints:
         say("There are no strangers in the index.")
     if report:
         write_contact_sheet(strangers, report)

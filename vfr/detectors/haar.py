@@ -1,6 +1,5 @@
 """The Viola-Jones detector, with OpenCV's frontal `alt2` cascade."""
 
-import threading
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any, ClassVar
@@ -10,10 +9,10 @@ import cv2
 from vfr.detectors.base import Detector
 from vfr.errors import ModelError, require
 from vfr.features.base import resize
+from vfr.native import Pool
 from vfr.records import Box, Face, Image
 
 _WINDOW = 20  # the cascade's own size in pixels
-_loaded = threading.local()  # a cascade can be neither shared between threads nor pickled
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,8 @@ class Haar(Detector):
 
 
 def _detect(grey: Image, step: float, neighbours: int, **sizes: Any) -> list[Face]:
-    boxes, votes = _cascade().detectMultiScale2(grey, step, neighbours, **sizes)
+    with _CASCADES.borrow() as cascade:
+        boxes, votes = cascade.detectMultiScale2(grey, step, neighbours, **sizes)
     return [
         Face(Box(*map(float, box)), count / (count + 10))
         for box, count in zip(boxes, map(int, votes), strict=True)
@@ -58,12 +58,17 @@ def _detect(grey: Image, step: float, neighbours: int, **sizes: Any) -> list[Fac
 
 
 def _cascade() -> Any:
-    if not hasattr(_loaded, "cascade"):
-        if not hasattr(cv2, "CascadeClassifier"):
-            raise ModelError(
-                "this OpenCV has no Viola-Jones detector, as another OpenCV wheel overwrote it; "
-                "uninstall every opencv-* package, then install opencv-contrib-python-headless"
-            )
-        path = files("cv2.data") / "haarcascade_frontalface_alt2.xml"
-        _loaded.cascade = cv2.CascadeClassifier(str(path))
-    return _loaded.cascade
+    file = files("cv2.data") / "haarcascade_frontalface_alt2.xml"
+    if not (hasattr(cv2, "CascadeClassifier") and file.is_file()):
+        raise ModelError(
+            "this OpenCV has no Viola-Jones detector, as another OpenCV wheel overwrote it; "
+            "uninstall every opencv-* package, then install opencv-contrib-python-headless"
+        )
+    # From memory: on Windows, OpenCV cannot open a path with accents.
+    storage = cv2.FileStorage(file.read_text("utf-8"), cv2.FILE_STORAGE_MEMORY)
+    cascade = cv2.CascadeClassifier()
+    cascade.read(storage.getFirstTopLevelNode())
+    return cascade
+
+
+_CASCADES = Pool(_cascade)

@@ -1,7 +1,7 @@
 """The YuNet detector (Wu, Peng and Yu, 2023), which also gives five landmarks."""
 
-import threading
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,13 +11,12 @@ import numpy as np
 from vfr.detectors.base import Detector, distinct
 from vfr.errors import ModelError, require
 from vfr.features.base import resize
+from vfr.native import Pool, quiet_opencv
 from vfr.networks import Network
 from vfr.records import Box, Face, Image
 
 # The network finds faces of about 10 to 300 pixels; these are the sizes that it is good at.
 _SMALL, _LARGE = 12, 240
-_loaded = threading.local()  # a network holds its input, so threads cannot share one
-_creating = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -53,12 +52,9 @@ class YuNet(Network, Detector):
     def _detect(self, image: Image) -> list[Face]:
         path = self.verified_path()
         try:
-            networks = vars(_loaded)
-            if str(path) not in networks:
-                networks[str(path)] = _create(path)
-            network = networks[str(path)]
-            network.setInputSize(image.shape[1::-1])
-            _, rows = network.detect(image)
+            with _networks(path).borrow() as network:
+                network.setInputSize(image.shape[1::-1])
+                _, rows = network.detect(image)
         except cv2.error as error:
             raise ModelError(f"cannot run {path} as a YuNet detector; check models.toml") from error
         return [
@@ -68,12 +64,11 @@ class YuNet(Network, Detector):
         ]
 
 
-def _create(path: Path) -> cv2.FaceDetectorYN:
-    # OpenCV 5 warns about its own default settings here.
-    with _creating:
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        try:
-            weights, no_config = np.fromfile(path, np.uint8), np.empty(0, np.uint8)
+@cache
+def _networks(path: Path) -> Pool[cv2.FaceDetectorYN]:
+    def create() -> cv2.FaceDetectorYN:
+        weights, no_config = np.fromfile(path, np.uint8), np.empty(0, np.uint8)
+        with quiet_opencv():
             return cv2.FaceDetectorYN.create("onnx", weights, no_config, (64, 64), 0.5)
-        finally:
-            cv2.utils.logging.setLogLevel(level)
+
+    return Pool(create)

@@ -4,7 +4,7 @@ import hashlib
 import time
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,8 +17,9 @@ from vfr.store.packing import pack, unpack
 Entry = TypeVar("Entry")
 
 LIBRARIES = (
-    *("vfr", "numpy", "scipy", "scikit-learn", "opencv-contrib-python-headless"),
-    *("av", "pillow", "onnxruntime"),
+    *("vfr", "numpy", "scipy", "scikit-learn", "av", "pillow"),
+    *("opencv-contrib-python-headless", "opencv-contrib-python", "opencv-python"),
+    *("onnxruntime", "onnxruntime-gpu", "onnxruntime-directml", "onnxruntime-rocm"),
 )
 _KEPT_SECONDS = 30 * 24 * 3600
 # The code behind each kind of entry. A change to a scorer must not cost the decoding.
@@ -41,7 +42,8 @@ def digest(*parts: object) -> str:
 
 @cache
 def versions() -> dict[str, str]:
-    return {name: version(name) for name in LIBRARIES}
+    """Of the libraries that are installed."""
+    return {name: found.version for name in LIBRARIES for found in distributions(name=name)}
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from vfr.errors import require
 from vfr.evaluation.data import Dataset, Split
-from vfr.evaluation.loaders.layout import some
+from vfr.wording import some
 
 
 def doubts(dataset: Dataset, splits: Sequence[Split], fingerprints: Sequence[str]) -> Iterator[str]:

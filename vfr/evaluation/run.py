@@ -16,7 +16,6 @@ from vfr.evaluation.data import Dataset, Split
 from vfr.evaluation.doubts import doubts
 from vfr.evaluation.figures import Scored, figures_of
 from vfr.evaluation.loaders import load_dataset
-from vfr.evaluation.loaders.layout import some
 from vfr.evaluation.methods import Method, methods_of
 from vfr.evaluation.protocols import Protocol
 from vfr.evaluation.published import published
@@ -27,6 +26,7 @@ from vfr.paths import AnyPath
 from vfr.pipeline.match import Policy
 from vfr.pipeline.recipe import Recipe
 from vfr.scorers import Scorer
+from vfr.wording import some
 
 
 def evaluate(

@@ -1,9 +1,7 @@
 """A face aligned by five landmarks and embedded by any ONNX network."""
 
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -11,17 +9,12 @@ import numpy as np
 from vfr.errors import ModelError, require
 from vfr.features.base import Feature
 from vfr.networks import Network
+from vfr.networks.runtimes import run
 from vfr.records import Crop, Floats, Image
 from vfr.vectors import unit
 
 _SFACE = "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
 _SFACE_THRESHOLD = 0.363
-_PROVIDERS = (
-    "CUDAExecutionProvider",
-    "ROCMExecutionProvider",
-    "DmlExecutionProvider",
-    "CPUExecutionProvider",
-)
 
 
 @dataclass(frozen=True)
@@ -70,14 +63,7 @@ class Embedding(Network, Feature):
             pixels.transpose(0, 3, 1, 2) - np.array(self.mean, np.float32).reshape(-1, 1, 1)
         ) / self.scale
         path = self.verified_path()
-        try:
-            session = _session(path)
-            name = session.get_inputs()[0].name
-            # One face a call: many graphs fix the batch size, and a CPU gains nothing from more.
-            vectors = np.stack([session.run(None, {name: one[None]})[0].ravel() for one in inputs])
-        except Exception as error:  # onnxruntime's errors share no other base
-            reason = " ".join(str(error).split())
-            raise ModelError(f"cannot run {path} as models.toml describes it: {reason}") from error
+        vectors = run(path, inputs)
         if not np.isfinite(vectors).all():
             raise ModelError(f"{path} gave no finite embedding; check its mean and scale")
         return unit(vectors).astype(np.float32)
@@ -93,16 +79,3 @@ def similarity_transform(source: Floats, target: Floats) -> Floats:
     turn = np.vdot(centred, after) / max(np.vdot(centred, centred).real, 1e-12)
     shift = after.mean() - turn * before.mean()
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
-
-
-@cache
-def _session(path: Path) -> Any:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    # The other cores are busy decoding, or with other files.
-    options.intra_op_num_threads = 1
-    providers = [name for name in _PROVIDERS if name in onnxruntime.get_available_providers()]
-    return onnxruntime.InferenceSession(str(path), options, providers=providers)

@@ -8,6 +8,7 @@ import numpy as np
 from vfr.features import Embedding
 from vfr.gallery.derived import described, refit
 from vfr.gallery.intake import Entry, already_enrolled
+from vfr.media.names import plain_name
 from vfr.pipeline.recipe import Recipe
 from vfr.records import Floats
 from vfr.results import Enrolment
@@ -25,16 +26,17 @@ def add_entries(
 ) -> None:
     """Store and fit `entries`, and amend each one's place in `results` with what came of it."""
     people, owners = tables.people(), tables.owners()
+    spellings = {plain_name(name): name for name in people}
     added: dict[int, dict[int, int]] = {}  # by person and source, the place in `results`
     for place, entry in entries:
         if owner := owners.get(entry.source.fingerprint):
             results[place] = already_enrolled(results[place], owner)
             continue
-        owners[entry.source.fingerprint] = entry.name
-        if entry.name not in people:
-            people[entry.name] = tables.add_person(entry.name)
-        source = tables.add_source(people[entry.name], entry.source, entry.snapshots)
-        own = added.setdefault(people[entry.name], {})
+        name = owners[entry.source.fingerprint] = spellings.get(entry.name, entry.name)
+        if name not in people:
+            people[name] = tables.add_person(name)
+        source = tables.add_source(people[name], entry.source, entry.snapshots)
+        own = added.setdefault(people[name], {})
         if entry.vectors is not None:
             tables.set_vectors(source, pack(entry.vectors))
             own[source] = place

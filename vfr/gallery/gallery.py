@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,12 @@ from vfr.gallery.enrolling import add_entries
 from vfr.gallery.inspection import EnrolledFace, enrolled_faces
 from vfr.gallery.intake import Entry, Intake
 from vfr.media import clean_name, find_people
+from vfr.media.names import find_name, similar_names
 from vfr.paths import AnyPath, Paths, Progress, as_paths
 from vfr.pipeline.match import Matcher
-from vfr.pipeline.recipe import RECIPES, Recipe
+from vfr.pipeline.recipe import Recipe, chosen_recipe
 from vfr.records import Floats, Snapshot
 from vfr.results import Enrolment, Person
-from vfr.settings import choose
 from vfr.store.cache import clear_cache
 from vfr.store.database import DamageError, Database
 from vfr.store.gallery import FORMAT, Source, Tables
@@ -47,6 +47,11 @@ class Gallery:
     def people(self) -> list[Person]:
         with self._reading() as tables:
             return tables.summary()
+
+    def find(self, name: str) -> str:
+        """An enrolled name as it is stored. Raises StoreError, with what may have been meant."""
+        with self._reading() as tables:
+            return self._name_among(tables.people(), name)
 
     def faces(self, name: str) -> list[EnrolledFace]:
         """A person's enrolled faces, by local model."""
@@ -83,8 +88,8 @@ class Gallery:
     ) -> list[Enrolment]:
         """Add each clip's main subject, named after its folder or file, or else `name`.
 
-        The first enrolment chooses the recipe. A file that cannot be read is a result, not an
-        exception, and does not stop the others.
+        The first enrolment chooses the recipe: by default `neural`, or with a warning `classic` if
+        its networks cannot be downloaded. A file that cannot be read is a result, not an exception.
         """
         clips = find_people(as_paths(paths), name)
         stored, owners = None, {}
@@ -126,7 +131,8 @@ class Gallery:
         new_name = clean_name(new_name)
         with self._writing() as tables:
             person = self._find(tables, name)
-            other = tables.people().get(new_name, person)
+            people = tables.people()
+            other = people.get(find_name(new_name, people) or new_name, person)
             if other == person:
                 tables.rename(person, new_name)
             elif merge:
@@ -140,9 +146,16 @@ class Gallery:
 
     def remove(self, name: str) -> None:
         """Erase a person's name, crops and vectors, and fit the models again without them."""
+        with self.removing(name):
+            pass
+
+    @contextmanager
+    def removing(self, name: str) -> Iterator[None]:
+        """`remove`, done but for its commit, which comes if the block ends well."""
         with self._writing() as tables:
             tables.remove(self._find(tables, name))
             refit(tables, _stored_recipe(tables))
+            yield
         self._database.compact()
         clear_cache()
 
@@ -196,9 +209,8 @@ class Gallery:
             add_entries(tables, recipe, entries, results)
 
     def _chosen(self, stored: Recipe | None, name: str | None, **changes: Any) -> Recipe:
-        if stored is None or name not in (None, stored.name):
-            stored = choose(RECIPES, name or "classic", "recipe")
-        return stored.customised(models=self.models, **changes)
+        conversion = "vfr gallery rebuild --recipe neural"
+        return chosen_recipe(stored, name, conversion, models=self.models, **changes)
 
     def _recipe(self, tables: Tables) -> Recipe:
         """The stored recipe, with its networks found in `models` if that is given."""
@@ -212,10 +224,15 @@ class Gallery:
         return here
 
     def _find(self, tables: Tables, name: str) -> int:
-        person = tables.people().get(clean_name(name))
-        if person is None:
-            raise StoreError(f"{name} is not in {self.path}; see 'vfr gallery list'")
-        return person
+        people = tables.people()
+        return people[self._name_among(people, name)]
+
+    def _name_among(self, names: Collection[str], text: str) -> str:
+        if (name := find_name(text, names)) is None:
+            meant = " or ".join(similar_names(clean_name(text), names))
+            hint = f"did you mean {meant}?" if meant else "see 'vfr gallery list'"
+            raise StoreError(f"{text} is not in {self.path}; {hint}")
+        return name
 
     @contextmanager
     def _reading(self) -> Iterator[Tables]:

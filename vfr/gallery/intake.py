@@ -9,6 +9,7 @@ from typing import IO
 from vfr.errors import MediaError, StoreError
 from vfr.gallery.derived import derive
 from vfr.media import fingerprint
+from vfr.media.names import plain_name
 from vfr.paths import Progress
 from vfr.pipeline.enrol import Described, examine_to_enrol, subject_of
 from vfr.pipeline.recipe import Recipe
@@ -101,7 +102,7 @@ class Intake:
 
 def already_enrolled(result: Enrolment, owner: str) -> Enrolment:
     result = replace(result, faces=0, bystanders=0)
-    if owner == result.name:
+    if plain_name(owner) == result.name:
         return replace(result, status="known", message="already enrolled")
     return replace(
         result, status="error", message=f"the same content is already enrolled as {owner}"

@@ -12,6 +12,7 @@ class Clip(ABC):
     """A video, a photo or a folder of frames. It holds no file open between readings."""
 
     is_photo = False
+    checksum: str | None = None  # of a photo's pixels, which outlast an edit of its tags
     size = (0, 0)  # upright width and height in square source pixels, once a frame is read
     expected_duration: float | None = None  # the file's own claim, for progress bars
     # These two are known once `frames` is exhausted.
@@ -25,6 +26,11 @@ class Clip(ABC):
     def stills(self) -> bool:
         """Whether its pictures are separate shots that do not follow on from each other."""
         return False
+
+    @property
+    def start_offset(self) -> float:
+        """Seconds for which a player has sound alone before the first frame."""
+        return 0.0
 
     @abstractmethod
     def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:

@@ -12,6 +12,7 @@ from vfr.errors import MediaError
 from vfr.media.clock import DEFAULT_RATE
 from vfr.media.files import check_file
 from vfr.media.limits import MAX_VIDEO_PIXELS, check_size
+from vfr.media.sections import WHOLE, Section
 
 # Only formats that hold their own pictures. Playlists, scripts and image patterns name other
 # files or addresses, and FFmpeg would also draw any text file as a video.
@@ -21,7 +22,7 @@ _VIDEO_FORMATS = (
 )
 _SOUND_FORMATS = "mp3,wav,w64,flac,aac,ac3,aiff,caf,amr"  # opened only to say what they are
 _FILE_OPTIONS = {
-    "protocol_whitelist": "file",
+    "protocol_whitelist": "file,subfile",
     "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}",
 }
 _PIXEL_LIMIT = {"max_pixels": str(MAX_VIDEO_PIXELS)}
@@ -29,6 +30,10 @@ _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 _UHD_PIXELS = 4096 * 2304
 # PyAV 18, the last for Python 3.11, would refuse a file whose tags are not UTF-8.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+
+
+class SoundOnlyError(MediaError):
+    """A sound recording."""
 
 
 def open_input(address: str, options: dict[str, str], **how: Any) -> InputContainer:
@@ -40,11 +45,12 @@ def open_input(address: str, options: dict[str, str], **how: Any) -> InputContai
     )
 
 
-def open_container(path: Path) -> InputContainer:
+def open_container(path: Path, section: Section = WHOLE) -> InputContainer:
     """The file at `path`, whatever its name looks like. Raises MediaError."""
     check_file(path)
+    part = "" if section == WHOLE else "subfile,,start,{},end,{},,:".format(*section)
     try:
-        return open_input(f"file:{path.absolute()}", _FILE_OPTIONS)
+        return open_input(f"{part}file:{path.absolute()}", _FILE_OPTIONS)
     except av.FFmpegError as error:
         raise MediaError(_why_unreadable(path)) from error
 
@@ -53,7 +59,9 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     """The main picture stream, never cover art, set up for decoding. Raises MediaError."""
     streams = [s for s in container.streams.video if not s.disposition & _NOT_FOOTAGE]
     if not streams:
-        raise MediaError("sound only, no video" if container.streams.audio else "no video in it")
+        if container.streams.audio:
+            raise SoundOnlyError("sound only, no video")
+        raise MediaError("no video in it")
     streams = [stream for stream in streams if stream.codec_context]
     if not streams:
         raise MediaError("its video codec is unknown")

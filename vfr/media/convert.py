@@ -9,28 +9,31 @@ from vfr.media.limits import VIDEO_SIDE
 from vfr.records import Frame, Image
 
 _WIDEST_PIXEL = 8  # a pixel aspect beyond this is a broken header
+# FFmpeg converts none of these H.273 matrices. All keep luma, and BT.709 or BT.2020 has the rest
+# nearly enough: YCgCo and its kin, constant luminance, Y′D′zD′x, chroma-derived, ICtCp, IPT.
+_NEAREST_MATRIX = dict.fromkeys((8, 16, 17), 1) | dict.fromkeys((10, 11, 12, 13, 14, 15), 9)
 
 
 class Converter:
     """Makes one stream's pictures upright, deinterlaced BGR with square pixels, of one size."""
 
-    def __init__(self, stream: VideoStream, side: int = VIDEO_SIDE) -> None:
+    def __init__(self, stream: VideoStream, canvas: Canvas | None = None) -> None:
+        """`canvas` is that of an earlier stream of the same clip."""
         self._codec = stream.codec_context
-        self._side = side
         self._first_size = self._codec.width, self._codec.height
         self._first_aspect = stream.sample_aspect_ratio
         self._reformatter = VideoReformatter()
-        self._canvas: Canvas | None = None
+        self.canvas = canvas
 
     @property
     def size(self) -> Size:
         """The first picture's upright size in square source pixels."""
-        return self._canvas.source if self._canvas else self._first_size
+        return self.canvas.source if self.canvas else self._first_size
 
     def convert(self, picture: VideoFrame, time: float, duration: float = 0.0) -> Frame:
         turn = _display_turn(picture)
         size = turn.size((max(1, round(picture.width * self._aspect(picture))), picture.height))
-        self._canvas = canvas = self._canvas or Canvas(size, self._side)
+        self.canvas = canvas = self.canvas or Canvas(size, VIDEO_SIDE)
         image = turn.image(self._colour(picture, turn.size(canvas.room_for(size))))
         return Frame(canvas.letterbox(image), time, duration, canvas.zoom)
 
@@ -47,6 +50,7 @@ class Converter:
         return self._bgr(picture, size)
 
     def _bgr(self, picture: VideoFrame, size: Size) -> Image:
+        picture.colorspace = _NEAREST_MATRIX.get(picture.colorspace, picture.colorspace)
         return self._reformatter.reformat(picture, *size, "bgr24", threads=1).to_ndarray()
 
 

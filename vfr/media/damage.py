@@ -4,6 +4,7 @@ Odd timing alone proves nothing: rates vary, and sound outlasts pictures. So a h
 timestamps, or an end that comes early, counts only if the file's bytes are broken too.
 """
 
+import os
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from math import inf
@@ -120,7 +121,7 @@ class Inspector:
             entries = self._stream.index_entries
             self._faults.cut = any(entry.pos + entry.size > size for entry in entries)
         elif self._format == "mpegts":
-            self._faults.cut = not self._ends_on_a_transport_packet(size)
+            self._faults.cut = not self._ends_on_a_transport_packet()
         elif self._layout and not self._reached_stated_end():
             unbroken = self._layout.reaches(size)
             self._faults.cut = self._layout.claims_more_than(size)
@@ -148,9 +149,9 @@ class Inspector:
         stated = (duration if duration > start else start + duration) / av.time_base
         return stated < self._end + self._period / 2
 
-    def _ends_on_a_transport_packet(self, size: int) -> bool:
+    def _ends_on_a_transport_packet(self) -> bool:
         with self._path.open("rb") as file:
-            file.seek(max(0, size - 204))
+            file.seek(max(0, (size := file.seek(0, os.SEEK_END)) - 204))
             tail = file.read()
         return any(
             size % length == 0 or tail[-sync:].startswith(b"G")

@@ -35,9 +35,13 @@ class Decoded:
 class Decoder:
     """Decodes a container's main stream as far as it can, and records its `faults`."""
 
-    def __init__(self, path: Path, container: InputContainer, sampler: Sampler) -> None:
+    def __init__(
+        self, path: Path, container: InputContainer, sampler: Sampler, faults: Faults | None = None
+    ) -> None:
+        """With the `faults` of a file's earlier sections, it goes on from where those ended."""
         self.stream = video_stream(container)
-        self.faults = Faults()
+        self.faults = faults or Faults()
+        self._start = self.faults.time
         self._inspector = Inspector(path, container, self.stream, self.faults)
         self._ledger = Ledger(self.faults)
         self._container = container
@@ -58,7 +62,8 @@ class Decoder:
             if stamp is not None:
                 self._ledger.settle(stamp)
             length = max(picture.duration, 0) * self._tick or self._period
-            time = self.faults.time = self._clock.tick(stamp, length, self._inspector.rewound)
+            time = self._start + self._clock.tick(stamp, length, self._inspector.rewound)
+            self.faults.time = time
             if held:
                 # In a damaged file, a long wait is a hole and not a picture held on screen.
                 longest = inf if self.faults.damaged_at is None else held.duration
@@ -69,6 +74,7 @@ class Decoder:
         if held and held.stamp is not None:
             self._ledger.settle(inf)
         if held:
+            self.faults.time += held.duration
             yield held
 
     def _pictures(self) -> Iterator[av.VideoFrame]:

@@ -52,6 +52,7 @@ class Feed:
 
     def read(self) -> Generator[Frame | Break, None, None]:
         """Until a recording ends or `stop` is set. Raises MediaError if no frame comes."""
+        self._source.prepare()
         reader = Thread(target=self._run, name="vfr-live", daemon=True)
         reader.start()
         try:

@@ -1,24 +1,16 @@
-"""What counts as a media file, and in which order."""
+"""Files and folders: whether they can be read, in which order, and what they are known by."""
 
 import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from vfr.errors import MediaError
-
-_PHOTOS = "jpg jpeg jpe jfif png apng gif bmp tif tiff webp heic heif hif avif jp2 pgm ppm pbm pnm"
-_VIDEOS = (
-    "mp4 m4v mov qt 3gp 3g2 mkv webm avi divx flv f4v mpg mpeg mpe m1v m2v vob mod tod ts mts "
-    "m2ts m2t wmv asf ogv mxf nut rm rmvb dv wtv dav ivf y4m h264 264 h265 265 hevc mjpeg mjpg"
-)
-PHOTO_SUFFIXES = frozenset(f".{suffix}" for suffix in _PHOTOS.split())
-VIDEO_SUFFIXES = frozenset(f".{suffix}" for suffix in _VIDEOS.split())
-# Where archivers, file servers and desktops keep thumbnails and deleted files.
-_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+from vfr.media import kinds
+from vfr.paths import is_address
 
 
 @contextmanager
@@ -36,6 +28,8 @@ def reading() -> Iterator[None]:
 
 def check_file(path: Path) -> None:
     """Refuse anything but a readable file with something in it."""
+    if is_address(path) and not os.path.lexists(path):
+        raise MediaError("no such file or folder; a stream's address is for 'vfr watch'")
     with reading():
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
@@ -50,35 +44,50 @@ def is_folder(path: Path) -> bool:
 
 
 def has_photo_suffix(path: Path) -> bool:
-    return path.suffix.lower() in PHOTO_SUFFIXES
+    return kinds.suffix(path) in kinds.PHOTOS
+
+
+def listing(folder: Path) -> list[Path]:
+    """What is directly in `folder`, without system files, in natural order: 1, 2, 10."""
+    with reading():
+        paths = [path for path in folder.iterdir() if not kinds.is_system(path)]
+        return sorted((path for path in paths if not _loops(path)), key=_natural_order)
 
 
 def contents(folder: Path) -> list[Path]:
-    """The media files and folders directly in `folder`, in natural order."""
-    suffixes = PHOTO_SUFFIXES | VIDEO_SUFFIXES
-    with reading():
-        paths = [
-            path
-            for path in folder.iterdir()
-            if not path.name.startswith(".") and path.name not in _SYSTEM_FOLDERS
-            if path.suffix.lower() in suffixes or is_folder(path)
-            if not _loops(path)
-        ]
-    return sorted(paths, key=_natural_order)
+    """The folders in `folder`, and the files that are named like footage."""
+    return [
+        path for path in listing(folder) if kinds.suffix(path) in kinds.FOOTAGE or is_folder(path)
+    ]
 
 
 def media_files(folder: Path) -> list[Path]:
-    """The videos and photos directly in `folder`, in natural order: 1, 2, 10."""
+    """The videos and photos directly in `folder`."""
     return [path for path in contents(folder) if not is_folder(path)]
 
 
 def fingerprint(path: Path) -> str:
     """The SHA-256 of a file's content, or of a folder's frames in order, whatever their names."""
     if is_folder(path):
-        return hashlib.sha256("".join(map(fingerprint, media_files(path))).encode()).hexdigest()
+        return joint_fingerprint(map(fingerprint, media_files(path)))
     check_file(path)
     with reading(), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stamp(path: Path) -> tuple[str, int]:
+    """What differs once a file or a folder's frames have changed, and their size in bytes.
+
+    A copy can keep its modification time, but not the time when its entry changed.
+    """
+    with reading():
+        statuses = [each.stat() for each in (media_files(path) if is_folder(path) else [path])]
+    facts = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in statuses]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16], sum(size for size, *_ in facts)
+
+
+def joint_fingerprint(frames: Iterable[str]) -> str:
+    return hashlib.sha256("".join(frames).encode()).hexdigest()
 
 
 def _loops(path: Path) -> bool:

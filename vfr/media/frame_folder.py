@@ -1,10 +1,11 @@
-"""A folder of numbered images as a clip."""
+"""A folder of numbered images as a clip, and how to tell one from a folder of photos."""
 
 import re
 from collections.abc import Generator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from random import Random
 from statistics import median
 
 import cv2
@@ -14,17 +15,19 @@ from vfr.media.background import read_ahead
 from vfr.media.canvas import resized
 from vfr.media.clip import Clip
 from vfr.media.clock import DEFAULT_RATE
-from vfr.media.files import contents, has_photo_suffix, is_folder, media_files
-from vfr.media.imaging import Easel, open_image
-from vfr.media.limits import VIDEO_SIDE
+from vfr.media.files import contents, has_photo_suffix, is_folder, media_files, stamp
+from vfr.media.imaging import ImageReader, is_from_a_camera, open_image
+from vfr.media.limits import PHOTO_SIDE, VIDEO_SIDE
 from vfr.media.sampling import Sampler
 from vfr.records import Frame, Image
 
-_SIZES_CHECKED = 100
-_PAIRS_COMPARED = 5
+_SIZES_CHECKED, _PAIRS_COMPARED = 100, 64
+_FEWEST_FRAMES = 3
+_CAMERA_NAME = re.compile(r"(IMG_|_MG_|_?DSC[_\w]?|[CS]IMG|PICT|GOPR|DJI_|SAM_|P\d{3})\d{4,5}")
 _THUMBNAIL = 32
-# Mean change in grey level between thumbnails. A moving close-up stays below it.
-_NEW_SHOT = 12
+# Mean changes in grey level between thumbnails: of a still scene, and of a moving close-up.
+_STILL, _MOVING = 2, 12
+_MOST_CUTS = 1 / 16  # of all steps; more, and these are bursts of photos
 
 
 class FrameFolder(Clip):
@@ -35,19 +38,14 @@ class FrameFolder(Clip):
 
     @cached_property
     def stills(self) -> bool:
-        changes = []
-        for index in _spread(len(self._files) - 1, _PAIRS_COMPARED):
-            with suppress(MediaError):
-                first, second = map(_thumbnail, self._files[index : index + 2])
-                changes.append(float(cv2.absdiff(first, second).mean()))
-        return median(changes or [0]) > _NEW_SHOT
+        return not _follow_on(self.path, stamp(self.path))
 
     def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
         # Anyone may be in just one of a set of stills.
         return read_ahead(self._read(Sampler(None if rate and self.stills else rate)))
 
     def _read(self, sampler: Sampler) -> Generator[Frame, None, None]:
-        easel = Easel(VIDEO_SIDE)
+        reader = ImageReader(PHOTO_SIDE if self.stills else VIDEO_SIDE)
         bad: list[str] = []
         wanted = 0
         for index, file in enumerate(self._files):
@@ -57,12 +55,12 @@ class FrameFolder(Clip):
                 continue
             wanted += 1
             try:
-                image, whole = easel.read(file)
+                image, whole = reader.read(file)
             except MediaError:
                 whole = False
             if whole:
-                self.size = easel.canvas.source
-                yield Frame(image, time, 1 / DEFAULT_RATE, easel.canvas.zoom)
+                self.size = reader.canvas.source
+                yield Frame(image, time, 1 / DEFAULT_RATE, reader.canvas.zoom)
             else:
                 bad.append(file.name)
         if len(bad) == wanted:
@@ -72,6 +70,13 @@ class FrameFolder(Clip):
 
 
 def is_frame_folder(path: Path) -> bool:
+    """Whether `path` plainly holds the frames of one video. In doubt they are photos."""
+    with suppress(MediaError):
+        return is_numbered(path) and _follow_on(path, stamp(path))
+    return False
+
+
+def is_numbered(path: Path) -> bool:
     """Whether the media in `path` are two or more numbered images of one size, and no more."""
     try:
         files = [entry for entry in contents(path) if not is_folder(entry) or contents(entry)]
@@ -82,18 +87,43 @@ def is_frame_folder(path: Path) -> bool:
     if not numbered or not all(has_photo_suffix(file) and not is_folder(file) for file in files):
         return False
     sizes = set()
-    for index in _spread(len(files), _SIZES_CHECKED):
+    for index in _drawn(len(files), _SIZES_CHECKED):
         with suppress(MediaError), open_image(files[index]) as picture:
             sizes.add(picture.size)
     return len(sizes) == 1
 
 
-def _spread(total: int, most: int) -> list[int]:
-    """At most `most` indices, evenly over `total`."""
-    count = min(total, most)
-    return [step * total // count for step in range(count)]
+@lru_cache(maxsize=10_000)
+def _follow_on(folder: Path, _stamp: object) -> bool:
+    """Frames are far more like their neighbours than like the rest, with few cuts between them."""
+    files = media_files(folder)
+    if len(files) < _FEWEST_FRAMES or _CAMERA_NAME.fullmatch(files[0].stem):
+        return False
+    drawn = _drawn(len(files) - 1, _PAIRS_COMPARED)
+    thumbnails: dict[int, Image] = {}
+    for index in sorted({*drawn, *(each + 1 for each in drawn)}):
+        with suppress(MediaError):
+            if is_from_a_camera(files[index]):
+                return False
+            thumbnails[index] = _thumbnail(files[index])
+
+    def change(one: int, other: int) -> float:
+        return float(cv2.absdiff(thumbnails[one], thumbnails[other]).mean())
+
+    steps = [change(index, index + 1) for index in drawn if {index, index + 1} <= thumbnails.keys()]
+    if not steps:
+        return False
+    usual, places = median(steps), list(thumbnails)
+    apart = median(map(change, places, places[(len(places) + 1) // 2 :]))
+    cuts = sum(step > max(_MOVING, 3 * usual) for step in steps)
+    return usual <= min(max(_STILL, 0.7 * apart), _MOVING) and cuts <= _MOST_CUTS * len(steps)
+
+
+def _drawn(total: int, most: int) -> list[int]:
+    """Some indices, always the same ones. Even steps could keep time with a camera's bursts."""
+    return Random(0).sample(range(total), min(total, most))
 
 
 def _thumbnail(file: Path) -> Image:
-    image, _ = Easel(4 * _THUMBNAIL).read(file)
+    image, _ = ImageReader(4 * _THUMBNAIL).read(file)
     return resized(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (_THUMBNAIL, _THUMBNAIL))

@@ -2,16 +2,17 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 
 from vfr.errors import MediaError
+from vfr.media import deep
 from vfr.media.canvas import Canvas, Size, Turn
 from vfr.media.files import check_file
 from vfr.media.limits import MAX_PHOTO_PIXELS, check_size
@@ -19,12 +20,11 @@ from vfr.records import Image
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
-    from PIL.ImageFile import ImageFile
 
 # Not all that Pillow knows: for EPS it would start another program.
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "HEIF", "JPEG2000")
 _READ_FROM_THE_TOP = ("JPEG", "MPO", "PNG", "BMP", "GIF")
-_ORIENTATION_TAG = 0x0112
+_KIND_TAG, _CAMERA_TAG, _ORIENTATION_TAG, _DNG_TAG = 0x00FE, 0x0110, 0x0112, 0xC612
 _TURNS = {
     2: Turn(mirror_x=True),
     3: Turn(mirror_x=True, mirror_y=True),
@@ -41,15 +41,17 @@ class NotAnImageError(MediaError):
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator["ImageFile"]:
+def open_image(path: Path) -> Iterator["Picture"]:
     """The image with only its header read. Whatever then fails is raised as a MediaError."""
     import PIL.Image
 
     check_file(path)
     _set_up_pillow()
     try:
-        with PIL.Image.open(path, formats=_FORMATS) as picture:
+        with _opened(path) as picture:
             check_size(*picture.size, MAX_PHOTO_PIXELS)
+            if picture.format == "TIFF":
+                _refuse_raw(picture.getexif())
             yield picture
     except MediaError:
         raise
@@ -63,7 +65,14 @@ def open_image(path: Path) -> Iterator["ImageFile"]:
         raise MediaError(f"cut short or damaged ({' '.join(str(error).split())})") from error
 
 
-class Easel:
+def is_from_a_camera(path: Path) -> bool:
+    """Whether its tags name a camera, as those of a video's frames do not."""
+    with open_image(path) as picture:
+        # In a PNG, looking for tags would decode it.
+        return picture.format != "PNG" and _CAMERA_TAG in picture.getexif()
+
+
+class ImageReader:
     """Draws images upright in BGR, all on the canvas that the first one sets."""
 
     def __init__(self, side: int) -> None:
@@ -76,6 +85,10 @@ class Easel:
         with open_image(path) as picture:
             size = picture.size
             picture.draft(None, Canvas(size, self._side).size)  # JPEG can decode smaller
+            if deep.is_deep(picture) and (shallow := deep.in_8_bits(path)):
+                if picture.format != "TIFF":
+                    shallow.info = picture.info
+                return self.draw(shallow, shallow.size), True
             whole = _load(picture)
             return self.draw(picture, size), whole
 
@@ -88,7 +101,23 @@ class Easel:
         return self.canvas.letterbox(turn.image(_bgr(picture, room)))
 
 
-def _load(picture: "ImageFile") -> bool:
+def _opened(path: Path) -> "Picture":
+    import PIL.Image
+
+    try:
+        return PIL.Image.open(path, formats=_FORMATS)
+    except PIL.UnidentifiedImageError:
+        if picture := deep.deep_tiff_size(path) and deep.in_8_bits(path):
+            return picture
+        raise
+
+
+def _refuse_raw(tags: Mapping[int, Any]) -> None:
+    if _DNG_TAG in tags or tags.get(_KIND_TAG) == 1:  # 1: a smaller copy of another image
+        raise MediaError("vfr cannot read a camera's RAW files; export it as JPEG or TIFF")
+
+
+def _load(picture: Any) -> bool:
     """Decode what can be decoded, and say whether that was everything."""
     try:
         picture.load()
@@ -117,9 +146,13 @@ def _bgr(picture: "Picture", size: Size) -> Image:
 
 @cache
 def _set_up_pillow() -> None:
+    import PIL.Image
     import pillow_heif
 
     pillow_heif.register_heif_opener()
+    # It refuses twice this many, and by default a phone's 200 megapixels.
+    if PIL.Image.MAX_IMAGE_PIXELS:
+        PIL.Image.MAX_IMAGE_PIXELS = max(PIL.Image.MAX_IMAGE_PIXELS, MAX_PHOTO_PIXELS // 2)
     # It warns of odd metadata, and of sizes that our own limit allows.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     logging.getLogger("PIL").addHandler(logging.NullHandler())

@@ -3,12 +3,13 @@
 These formats are chains of elements that each state their size. Lost bytes break the chain.
 """
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-_HEAD_BYTES = 40
+_HEAD_BYTES, _LONGEST_HEADER = 40, 4096
 # Matroska's ids down to a cluster's children. Almost any bytes would parse as an unknown one.
 _MATROSKA_PARENTS = (bytes.fromhex("18538067"), bytes.fromhex("1f43b675"))  # segment, cluster
 _MATROSKA_LEAVES = tuple(
@@ -31,12 +32,13 @@ class Layout:
     def __init__(self, path: Path, format_name: str) -> None:
         self._path = path
         self._element = ELEMENTS[format_name]
-        self._position = 0
+        self._position = _first_pack(path) if format_name == "mpeg" else 0
         self._claimed = 0
 
     def reaches(self, offset: int) -> bool:
         """Whether the chain is unbroken up to this byte."""
         with self._path.open("rb") as file:
+            offset = min(offset, file.seek(0, os.SEEK_END))  # no size may send us past the end
             while self._position < offset:
                 file.seek(self._position)
                 element = self._element(file.read(_HEAD_BYTES).ljust(_HEAD_BYTES, b"\0"))
@@ -49,6 +51,12 @@ class Layout:
     def claims_more_than(self, size: int) -> bool:
         """Whether any element so far ends past this byte."""
         return self._claimed > size
+
+
+def _first_pack(path: Path) -> int:
+    """Recorders put a header of their own before a program stream."""
+    with path.open("rb") as file:
+        return max(file.read(_LONGEST_HEADER).find(b"\0\0\1\xba"), 0)
 
 
 def _matroska(head: bytes) -> _Element | None:

@@ -3,7 +3,7 @@
 from vfr.errors import MediaError
 
 MAX_VIDEO_PIXELS = 40_000_000  # 8K is 33 to 36 million
-MAX_PHOTO_PIXELS = 120_000_000
+MAX_PHOTO_PIXELS = 250_000_000  # a phone's 200 are 16,320×12,240
 # Pictures with a longer side than these are read smaller.
 VIDEO_SIDE = 1920
 PHOTO_SIDE = 4096

@@ -3,34 +3,45 @@
 import os
 import re
 import ssl
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from time import monotonic, sleep
 from typing import NamedTuple
 
 import av
 import cv2
 from av.container import InputContainer
 
-from vfr.errors import MediaError, require
-from vfr.media.address import is_stream, public_name
+from vfr.errors import MediaError, notify, require
 from vfr.media.canvas import Canvas, resized
 from vfr.media.clock import Clock
 from vfr.media.container import format_of, frame_period, open_input, video_stream
 from vfr.media.convert import Converter
+from vfr.media.hls import Fetcher
 from vfr.media.limits import VIDEO_SIDE
 from vfr.media.opening import open_clip
+from vfr.native import quiet_opencv
+from vfr.paths import public_name
 from vfr.records import Frame, Image
 
 # Seconds to wait for a connection, and for more of a stream before it counts as broken.
 TIMEOUTS = (10.0, 5.0)
+_SEGMENT_SECONDS = 30.0  # HLS is silent until its next segment is whole
+_PERMISSION_SECONDS = 60.0 if sys.platform == "darwin" else 0.0
+_FORMATS = "rtsp,mpjpeg,mjpeg,mpegts,mpeg,flv,live_flv,mov,matroska,avi,asf,ogg,h264,hevc"
+_HLS_OPTIONS = {
+    # Renditions of sound and subtitles must open too.
+    "format_whitelist": "hls,mpegts,mov,aac,ac3,eac3,mp3,webvtt",
+    "http_persistent": "0",
+}
 _STREAM_OPTIONS = {
-    # Neither a playlist nor a redirection can name a local file.
-    "protocol_whitelist": "http,https,httpproxy,tcp,tls,crypto,rtp",
-    "format_whitelist": "rtsp,hls,mpjpeg,mjpeg,mpegts,mpeg,flv,live_flv,mov,matroska,avi,asf,ogg,"
-    "h264,hevc,aac",
+    # No redirection can name a local file.
+    "protocol_whitelist": "http,https,httpproxy,tcp,tls,rtp",
+    "format_whitelist": _FORMATS,
     "rtsp_transport": "tcp",  # UDP loses packets, and smears the faces
     "tls_verify": "1",
     "analyzeduration": "500000",
@@ -49,6 +60,9 @@ class Source(ABC):
     name: str  # safe to print
     reconnects = True
 
+    def prepare(self) -> None:  # noqa: B027
+        """What has to be done in the caller's thread, before another reads the pictures."""
+
     @abstractmethod
     def pictures(self) -> Generator[Picture, None, None]:
         """One connection. It ends with a recording, and raises MediaError at a break."""
@@ -63,7 +77,7 @@ def live_source(source: str | int | os.PathLike[str]) -> Source:
         return _Webcam(int(device[1])) if device else _Recording(Path(text))
     if re.fullmatch(r"[0-9]{1,3}", text):
         return _Webcam(int(text))
-    if is_stream(text):
+    if text.lower().startswith(("rtsp://", "rtsps://", "http://", "https://")):
         return _Stream(text)
     require("://" not in text, "a stream's address starts with rtsp, rtsps, http or https")
     raise MediaError(f"{public_name(text)}: no such file, webcam or stream")
@@ -87,12 +101,22 @@ class _Recording(Source):
 class _Webcam(Source):
     def __init__(self, number: int) -> None:
         self.name, self._number = f"webcam {number}", number
+        self._first: cv2.VideoCapture | None = None
+
+    def prepare(self) -> None:
+        """macOS asks for permission only from the main thread, and fails until it is given."""
+        deadline = monotonic() + _PERMISSION_SECONDS
+        while not (camera := self._open()).isOpened() and monotonic() < deadline:
+            notify(f"waiting for permission to use {self.name}")
+            sleep(0.5)
+        self._first = camera
+
+    def _open(self) -> cv2.VideoCapture:
+        with quiet_opencv():
+            return cv2.VideoCapture(self._number)
 
     def pictures(self) -> Generator[Picture, None, None]:
-        # Or OpenCV prints a warning for each driver that it tries.
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        camera = cv2.VideoCapture(self._number)
-        cv2.utils.logging.setLogLevel(level)
+        camera, self._first = self._first or self._open(), None
         try:
             while (image := camera.read()[1]) is not None:
                 yield Picture(partial(_fitted, image))
@@ -130,7 +154,13 @@ class _Stream(Source):
     def _open(self) -> InputContainer:
         authorities = ssl.get_default_verify_paths().cafile
         options = _STREAM_OPTIONS | ({"ca_file": authorities} if authorities else {})
-        return open_input(self._address, options, timeout=TIMEOUTS)
+        try:
+            return open_input(self._address, options, timeout=TIMEOUTS)
+        except av.ArgumentError:  # a format that is not listed: HLS needs our own fetching
+            if not self._address.startswith("http"):
+                raise
+        how = {"format": "hls", "io_open": Fetcher(TIMEOUTS[0]), "timeout": _SEGMENT_SECONDS}
+        return open_input(self._address, options | _HLS_OPTIONS, **how)
 
     def _decoded(self, container: InputContainer) -> Generator[Picture, None, None]:
         stream = video_stream(container)

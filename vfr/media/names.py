@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from difflib import SequenceMatcher
+from heapq import nlargest
 from itertools import pairwise
 
 from vfr.errors import require
@@ -25,12 +27,15 @@ _PERSON_WORDS = frozenset(
     employee staff member patient candidate individual identity face client guest player
     """.split()  # noqa: SIM905
 )
+_SPACES = re.compile("[ \xa0\u1680\u2000-\u200a\u202f\u205f\u3000]+")
+# Not the joiners, which spell words in Persian and in Indian scripts.
+_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _RANDOM_ID = r"\b[0-9a-f]{8}[0-9a-f-]{16,}\b"
 
 
 def clean_name(text: str) -> str:
-    """A name as it is stored: trimmed, with composed accents. Raises SettingsError."""
-    name = unicodedata.normalize("NFC", text).strip()
+    """A name as it is stored: with composed accents and plain spaces. Raises SettingsError."""
+    name = plain_name(text)
     kinds = {unicodedata.category(character) for character in name}
     require(kinds - {"Cf", "Zs"}, "a person's name cannot be empty")
     require(
@@ -40,6 +45,33 @@ def clean_name(text: str) -> str:
     require("Cs" not in kinds, f"the name {name!r} is not valid text: rename it or pass --name")
     require(not kinds & {"Cc", "Zl", "Zp"}, f"the name {name!r} has a control character in it")
     return name
+
+
+def plain_name(text: str) -> str:
+    """Without the differences that nobody can see."""
+    return _SPACES.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", text))).strip()
+
+
+def find_name(text: str, names: Collection[str]) -> str | None:
+    """The one of `names` that `text` is."""
+    if text in names:
+        return text
+    plain = plain_name(text)
+    return next((name for name in names if plain_name(name) == plain), None)
+
+
+def similar_names(text: str, names: Iterable[str]) -> list[str]:
+    """A few of `names` that a user may have meant, the likeliest first."""
+
+    def bare(name: str) -> str:
+        letters = unicodedata.normalize("NFKD", name.casefold().replace("_", " "))
+        return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+    def likeness(name: str) -> float:
+        ours, theirs = bare(text), bare(name)
+        return SequenceMatcher(None, ours, theirs).ratio() + (len(ours) > 2 and ours in theirs)
+
+    return [name for name in nlargest(3, names, key=likeness) if likeness(name) >= 0.75]
 
 
 def name_recordings(stems: Iterable[str]) -> bool:

@@ -1,14 +1,14 @@
 """Who is to be enrolled from what."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from vfr.errors import MediaError, require
-from vfr.media.files import contents, is_folder, media_files
-from vfr.media.frame_folder import FrameFolder, is_frame_folder
+from vfr.media.files import contents, is_folder
 from vfr.media.names import clean_name, name_recordings, names_a_recording
-from vfr.media.probes import find_probes
+from vfr.media.probes import Finder
+from vfr.wording import some
 
 
 def find_people(paths: Iterable[Path], name: str | None = None) -> list[tuple[str, Path]]:
@@ -17,19 +17,21 @@ def find_people(paths: Iterable[Path], name: str | None = None) -> list[tuple[st
     Without `name`, each file given, and each file or folder in a folder given, names its person.
     What cannot be read stays in the list, so that `open_clip` can say why.
     """
+    finder = Finder(keeps_unknown=False)
     if name is not None:
         owned = [(clean_name(name), path) for path in paths]
     else:
-        entries = [entry for path in paths for entry in _entries(path)]
+        entries = [entry for path in paths for entry in _entries(path, finder.entries)]
         _check_they_name_people(entries)
         owned = [(clean_name(_label(entry)), entry) for entry in entries]
-    pairs = [(person, source) for person, path in owned for source in _sources(path)]
+    pairs = [(person, source) for person, path in owned for source in finder.clips(path)]
+    finder.report()
     return list(dict.fromkeys(pairs))
 
 
-def _entries(path: Path) -> list[Path]:
+def _entries(path: Path, within: Callable[[Path], list[Path]] = contents) -> list[Path]:
     with suppress(MediaError):
-        return contents(path) or [path]
+        return within(path) or [path]
     return [path]
 
 
@@ -45,23 +47,9 @@ def _check_they_name_people(entries: list[Path]) -> None:
     suspects = [folder for folder in folders if names_a_recording(folder.name)]
     if name_recordings(file.stem for file in files):
         suspects = files
+    shown = some((repr(each.name) for each in suspects), 2)
     require(
         not suspects,
-        f"these look like one person's clips or photos ({_some(suspects)}): "
+        f"these look like one person's clips or photos ({shown}): "
         "say whose with --name PERSON, or give each person a folder",
     )
-
-
-def _some(paths: list[Path]) -> str:
-    return ", ".join([repr(path.name) for path in paths[:2]] + ["..."] * (len(paths) > 2))
-
-
-def _sources(path: Path) -> list[Path]:
-    """The clips at or under `path`, with a folder of stills as its separate photos."""
-    return [
-        source
-        for clip in find_probes([path])
-        for source in (
-            media_files(clip) if is_frame_folder(clip) and FrameFolder(clip).stills else [clip]
-        )
-    ]

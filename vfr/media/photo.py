@@ -1,11 +1,12 @@
 """An image file as a clip: a photo, or an animated GIF, PNG or WebP."""
 
+import hashlib
 from collections.abc import Generator
 from pathlib import Path
 
 from vfr.errors import MediaError
 from vfr.media.clip import Clip
-from vfr.media.imaging import Easel, open_image
+from vfr.media.imaging import ImageReader, open_image
 from vfr.media.limits import MAX_VIDEO_PIXELS, PHOTO_SIDE, VIDEO_SIDE, check_size
 from vfr.media.sampling import Sampler
 from vfr.records import Frame
@@ -25,11 +26,12 @@ class Photo(Clip):
     is_photo = True
 
     def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
-        easel = Easel(PHOTO_SIDE)
-        image, whole = easel.read(self.path)
-        self.size = easel.canvas.source
+        reader = ImageReader(PHOTO_SIDE)
+        image, whole = reader.read(self.path)
+        self.size = reader.canvas.source
+        self.checksum = hashlib.sha1(image.data, usedforsecurity=False).hexdigest()
         self.damage = None if whole else "cut short or damaged: read only part of the photo"
-        yield Frame(image, 0.0, 0.0, easel.canvas.zoom)
+        yield Frame(image, 0.0, 0.0, reader.canvas.zoom)
 
 
 class Animation(Clip):
@@ -52,15 +54,15 @@ class Animation(Clip):
     def _every_frame(self) -> Generator[Frame, None, None]:
         from PIL import ImageSequence
 
-        easel = Easel(VIDEO_SIDE)
+        reader = ImageReader(VIDEO_SIDE)
         elapsed = 0
         with open_image(self.path) as file:
             for picture in ImageSequence.Iterator(file):
                 check_size(*picture.size, MAX_VIDEO_PIXELS)
                 picture.load()
-                image = easel.draw(picture, picture.size)
-                self.size = easel.canvas.source
+                image = reader.draw(picture, picture.size)
+                self.size = reader.canvas.source
                 delay = picture.info.get("duration", 0)
                 delay = delay if delay > 10 else 100  # milliseconds, as browsers play it
-                yield Frame(image, elapsed / 1000, delay / 1000, easel.canvas.zoom)
+                yield Frame(image, elapsed / 1000, delay / 1000, reader.canvas.zoom)
                 elapsed += delay

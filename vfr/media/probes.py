@@ -1,31 +1,86 @@
-"""Finding the clips under the paths that a user gives."""
+"""Finding the clips under the paths that a user gives. No file is passed over in silence."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from vfr.errors import MediaError
-from vfr.media.files import contents, is_folder
+from vfr.errors import MediaError, notify
+from vfr.media import kinds
+from vfr.media.container import SoundOnlyError
+from vfr.media.files import is_folder, listing
 from vfr.media.frame_folder import is_frame_folder
+from vfr.media.opening import open_clip
+from vfr.wording import counted, some
 
 
 def find_probes(paths: Iterable[Path]) -> list[Path]:
     """One path for each clip. What cannot be read stays, so that `open_clip` can say why."""
-    return [probe for path in paths for probe in list(_clips_under(path, set())) or [path]]
+    finder = Finder(keeps_unknown=True)
+    probes = [probe for path in paths for probe in finder.clips(path)]
+    finder.report()
+    return probes
 
 
-def _clips_under(path: Path, seen: set[Path]) -> Iterator[Path]:
-    """The files and frame folders at or under `path`. Folders in `seen` are not entered again."""
-    if not is_folder(path):
-        yield path
-    elif path.resolve() not in seen:
-        seen.add(path.resolve())
-        try:
-            children = contents(path)
-        except MediaError:
+class Finder:
+    """Walks folders, and counts the files in them that it leaves out.
+
+    A file of no known kind may be footage. It is kept if `keeps_unknown`, to be reported as unread.
+    """
+
+    def __init__(self, *, keeps_unknown: bool) -> None:
+        self._keeps_unknown = keeps_unknown
+        self._left_out: list[Path] = []
+
+    def clips(self, path: Path) -> list[Path]:
+        return list(self._under(path, set())) or [path]
+
+    def entries(self, folder: Path) -> list[Path]:
+        """The folders and the footage directly in `folder`."""
+        return [path for path in listing(folder) if self._is_wanted(path)]
+
+    def report(self) -> None:
+        if files := self._left_out:
+            names = some((path.name for path in files), 3)
+            notify(f"{counted(len(files), 'file')} not read, being no video or photo: {names}")
+
+    def _under(self, path: Path, seen: set[Path]) -> Iterator[Path]:
+        """Folders in `seen` are not entered again."""
+        if not is_folder(path):
             yield path
-            return
-        if is_frame_folder(path):
-            yield path
-        else:
+        elif path.resolve() not in seen:
+            seen.add(path.resolve())
+            try:
+                children = self.entries(path)
+            except MediaError:
+                yield path
+                return
+            if is_frame_folder(path):
+                yield path
+                children = [each for each in children if kinds.suffix(each) not in kinds.PHOTOS]
             for child in children:
-                yield from _clips_under(child, seen)
+                yield from self._under(child, seen)
+
+    def _is_wanted(self, path: Path) -> bool:
+        if kinds.suffix(path) in kinds.FOOTAGE or is_folder(path):
+            return True
+        if kinds.is_sidecar(path) or not path.is_file():
+            return False
+        try:
+            if kinds.suffix(path) not in kinds.DOCUMENTS:
+                return bool(open_clip(path))
+        except SoundOnlyError:
+            pass
+        except MediaError:
+            if _is_text(path):
+                return False
+            if self._keeps_unknown:
+                return True
+        self._left_out.append(path)
+        return False
+
+
+def _is_text(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        head = file.read(4096)
+        return head.startswith((b"\xff\xfe", b"\xfe\xff")) or not set(head) & set(range(8))
+    return False

@@ -1,4 +1,4 @@
-"""Where neural networks come from: a verified file, from the hub or a model folder."""
+"""Neural networks: a verified file, from the hub or a model folder, and what runs it."""
 
 from vfr.networks.files import Network
 from vfr.networks.folder import read_folder

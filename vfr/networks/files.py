@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from vfr.errors import ModelError
+from vfr.errors import DownloadError, ModelError
+from vfr.networks import hub
 
 _HUB_REPOSITORIES = {
     "face_detection_yunet_2023mar.onnx": "opencv/face_detection_yunet",
@@ -27,7 +28,21 @@ class Network:
 
 @cache
 def _verified(file: str, sha256: str) -> Path:
-    path = _download(file) if file in _HUB_REPOSITORIES else Path(file)
+    """Once a sound copy of a hub's file is cached, the network is never touched again."""
+    if (repository := _HUB_REPOSITORIES.get(file)) is None:
+        return _checked(Path(file), sha256)
+    try:
+        if (path := hub.cached(repository, file)) is not None:
+            return _checked(path, sha256)
+    except ModelError as wrong:
+        try:
+            return _checked(hub.download(repository, file), sha256)
+        except DownloadError as error:
+            raise ModelError(f"{wrong}; {error}") from error
+    return _checked(hub.download(repository, file), sha256)
+
+
+def _checked(path: Path, sha256: str) -> Path:
     if not path.is_file():
         raise ModelError(f"the model {path} is missing; give its folder with --models")
     with path.open("rb") as stream:
@@ -38,22 +53,6 @@ def _verified(file: str, sha256: str) -> Path:
     if found != sha256:
         raise ModelError(
             f"{path} has the wrong SHA-256 hash ({found[:12]}…, not {sha256[:12]}…); "
-            "delete it and get it again"
+            "it must be fetched again"
         )
     return path
-
-
-def _download(file: str) -> Path:
-    """The hub's copy. Once that is cached, the network is never touched again."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    repository = _HUB_REPOSITORIES[file]
-    if isinstance(cached := try_to_load_from_cache(repository, file), str):
-        return Path(cached)
-    try:
-        return Path(hf_hub_download(repository, file))
-    except Exception as error:  # the client passes on errors of several HTTP libraries
-        raise ModelError(
-            f"could not download {file} from huggingface.co/{repository} "
-            f"({type(error).__name__}); check the connection, or give a model folder with --models"
-        ) from error

@@ -35,6 +35,7 @@ def decide(footage: Footage, matcher: Matcher, policy: Policy) -> Identification
         footage.damage,
         footage.duration,
         footage.size,
+        start_offset=footage.start_offset,
     )
     if not footage.tracks:
         return result

@@ -26,6 +26,8 @@ class Footage:
     duration: float
     damage: str | None
     tracks: tuple[Track, ...]
+    start_offset: float
+    checksum: str | None
 
 
 def examine(
@@ -63,7 +65,8 @@ def examine(
         if keep_in_all and sum(len(each.samples) for each in tracks) > 2 * keep_in_all:
             share = keep_in_all / sum(each.weight for each in tracks)
             tracks = [_thinned(each, round(each.weight * share)) for each in tracks]
-    return Footage(path, clip.is_photo, clip.size, clip.duration, clip.damage, tuple(tracks))
+    facts = clip.is_photo, clip.size, clip.duration, clip.damage
+    return Footage(path, *facts, tuple(tracks), clip.start_offset, clip.checksum)
 
 
 def _thinned(track: Track, most: int) -> Track:

@@ -1,12 +1,13 @@
 """A recipe is plain data that names the parts of the chain."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from vfr.detectors import DETECTORS, Detector, Haar, YuNet
-from vfr.errors import ModelError, SettingsError, require
+from vfr.errors import DownloadError, ModelError, SettingsError, notify, require
 from vfr.features import FEATURES, Embedding, Feature, Lbp, Pixels
 from vfr.networks import Network, read_folder
 from vfr.plda import FUSIONS
@@ -127,6 +128,40 @@ class Recipe:
             settings = dict(data[kind])
             parts[kind] = build(choose(table, settings.pop("kind"), kind), settings)
         return cls(data["name"], options=build(Options, data["options"]), **parts)
+
+
+def chosen_recipe(
+    stored: Recipe | None, name: str | None, conversion: str, **changes: Any
+) -> Recipe:
+    """The recipe that is named, or else the stored one, or else the default; then customised.
+
+    `conversion` is the command that would bring the file at hand to the neural recipe.
+    """
+    if name is not None and (stored is None or name != stored.name):
+        stored = choose(RECIPES, name, "recipe")
+    return stored.customised(**changes) if stored else _default(conversion, **changes)
+
+
+def _default(conversion: str, **changes: Any) -> Recipe:
+    """`neural`, unless the changes fit only `classic`, or its networks cannot be downloaded."""
+    classic = None
+    with suppress(SettingsError):
+        classic = RECIPES["classic"].customised(**changes)
+    try:
+        neural = RECIPES["neural"].customised(**changes)
+        if classic and not isinstance(neural.feature, Embedding):
+            return classic
+        neural.check_models()
+    except (SettingsError, DownloadError) as error:
+        if classic is None or isinstance(classic.detector, Network):
+            raise
+        if isinstance(error, DownloadError):
+            notify(
+                f"{error}. Going on with the classic recipe, which knows people only in footage "
+                f"like their enrolment. To convert later: {conversion}"
+            )
+        return classic
+    return neural
 
 
 def _swapped(old: Any, kind: type[Any]) -> Any:

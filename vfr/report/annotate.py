@@ -18,10 +18,10 @@ from vfr.media.video import Video
 from vfr.paths import Progress
 from vfr.records import Frame, Image
 from vfr.report.cast import PHOTO_SECONDS
-from vfr.report.files import replacing
+from vfr.report.files import Kind, replacing
 from vfr.report.lettering import lacks_font
 from vfr.report.painter import Painter
-from vfr.report.sound import Soundtrack, first_stamp
+from vfr.report.sound import Soundtrack
 from vfr.results import Identification
 
 _SUFFIXES = (".mp4", ".m4v")
@@ -32,6 +32,9 @@ _TICKS = 120_000  # a second; every usual frame period is a whole number of them
 _X264 = {"preset": "veryfast", "crf": "20", "bf": "0", "g": "60"}
 
 
+MP4 = Kind("an MP4 video", rb"(?s)....ftyp", is_video=True)
+
+
 def check_video_output(path: Path) -> None:
     """Footage is replaced only if vfr made it: `--annotate *.mp4` must not cost the first video."""
     require(path.suffix.lower() in _SUFFIXES, f"{path} must end in .mp4: --annotate writes H.264")
@@ -39,8 +42,8 @@ def check_video_output(path: Path) -> None:
         with open_container(path) as container:
             is_ours = container.metadata.get("comment") == _SIGNATURE
     except MediaError:
-        return
-    require(is_ours, f"{path} is a video that vfr did not make; remove it or choose another output")
+        is_ours = not (path.is_file() and path.stat().st_size)
+    require(is_ours, f"{path} is a file that vfr did not make; remove it or choose another output")
 
 
 def write_annotated(
@@ -57,7 +60,7 @@ def write_annotated(
             clip, painter = open_clip(result.source), Painter(result)
             frames = stack.enter_context(closing(_frames(clip)))
             film = _Film(output, first := next(frames))
-            sound = _soundtrack(clip, result.duration, output, stack)
+            sound = _soundtrack(clip, result.duration, output)
             for frame in chain([first], frames):
                 if sound:
                     sound.write_until(frame.time)
@@ -89,13 +92,11 @@ def _frames(clip: Clip) -> Generator[Frame, None, None]:
         yield from clip.frames()
 
 
-def _soundtrack(
-    clip: Clip, end: float, output: OutputContainer, stack: ExitStack
-) -> Soundtrack | None:
+def _soundtrack(clip: Clip, end: float, output: OutputContainer) -> Soundtrack | None:
     if not isinstance(clip, Video):
         return None
-    source = stack.enter_context(open_container(clip.path))
-    return Soundtrack(source, first_stamp(clip.path), end, output) if source.streams.audio else None
+    with open_container(clip.path) as source:
+        return Soundtrack(clip, end, output) if source.streams.audio else None
 
 
 class _Film:

@@ -8,12 +8,13 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from vfr.report.files import writing_text
+from vfr.report.files import HTML, check_outputs, writing_text
 from vfr.wording import clock, confidence, counted, duration, percent
 
 
 def write_page(path: Path, template: str, *, private: bool = True, **context: Any) -> None:
     """Render a template to `path`. Only a page without faces should not be `private`."""
+    check_outputs([(path, HTML)])
     page = environment().get_template(template)
     with writing_text(path, private=private) as file:
         file.writelines(page.generate(nonce=secrets.token_urlsafe(16), **context))

@@ -9,7 +9,7 @@ import numpy as np
 from vfr.api import GalleryLike, as_gallery
 from vfr.gallery.inspection import EnrolledFace
 from vfr.paths import AnyPath
-from vfr.report.files import check_outputs
+from vfr.report.files import HTML, check_outputs
 from vfr.report.pages import write_page
 
 _FACES_SHOWN = 8
@@ -31,7 +31,7 @@ def show_gallery(
 ) -> None:
     """Draw the local models of `people`, or of everyone, on an offline page."""
     gallery = as_gallery(gallery, models)
-    check_outputs([Path(output)], [gallery.path])
+    check_outputs([(Path(output), HTML)], [gallery.path])
     chosen = [people] if isinstance(people, str) else list(dict.fromkeys(people))
     write_page(
         Path(output),

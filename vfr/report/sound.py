@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from pathlib import Path
 
 import av
 import numpy as np
@@ -13,8 +12,7 @@ from av.stream import Disposition
 from vfr.errors import MediaError
 from vfr.media import Clock, open_container
 from vfr.media.clock import LEAP
-from vfr.media.decode import Decoder
-from vfr.media.sampling import Sampler
+from vfr.media.video import Video
 from vfr.records import Floats
 
 _RATE = 48_000
@@ -22,31 +20,19 @@ _RATE = 48_000
 _SLACK_SECONDS = 0.02
 
 
-def first_stamp(path: Path) -> float:
-    """The file's own time for the frame that vfr calls 0."""
-    with suppress(MediaError), open_container(path) as container:
-        for decoded in Decoder(path, container, Sampler(None)):
-            return decoded.stamp or 0.0
-    return 0.0
-
-
 class Soundtrack:
-    """Adds the main sound of `source` to `output`, a little at a time."""
+    """Adds the main sound of `video` to `output`, a little at a time."""
 
-    def __init__(
-        self, source: InputContainer, origin: float, end: float, output: OutputContainer
-    ) -> None:
-        """`origin` is the first frame's stamp, and `end` the time at which the pictures end."""
-        streams = [stream for stream in source.streams.audio if stream.codec_context]
-        self.is_damaged = not streams
+    def __init__(self, video: Video, end: float, output: OutputContainer) -> None:
+        """`end` is the time at which the pictures end."""
+        with open_container(video.path) as source:
+            main = _main_stream(source)
+            self._layout = "mono" if main and main.codec_context.channels == 1 else "stereo"
+            clock = Clock(joinable=source.format.name in ("mpeg", "mpegts"))
+        self.is_damaged = False
         self._output = output
         self._written = 0
-        self._pieces: Iterator[Floats] = iter(())
-        self._layout = "stereo"
-        if streams:
-            main = max(streams, key=lambda stream: Disposition.default in stream.disposition)
-            self._layout = "mono" if main.codec_context.channels == 1 else "stereo"
-            self._pieces = self._placed(source, main, origin, end)
+        self._pieces = self._placed(self._decoded(video), clock, video.first_stamp, end)
         self._stream = output.add_stream("aac", _RATE, {"aac_coder": "fast"}, layout=self._layout)
         self._channels = self._stream.codec_context.channels
         self._stream.codec_context.bit_rate = 80_000 * self._channels
@@ -64,12 +50,11 @@ class Soundtrack:
         self._output.mux(self._stream.encode(None))
 
     def _placed(
-        self, source: InputContainer, stream: av.AudioStream, origin: float, end: float
+        self, sounds: Iterator[av.AudioFrame], clock: Clock, origin: float, end: float
     ) -> Iterator[Floats]:
         """Unbroken samples from time 0: gaps become silence, and what comes too early is cut."""
-        clock = Clock(joinable=source.format.name in ("mpeg", "mpegts"))
         start = shape = None
-        for sound in self._decoded(source, stream):
+        for sound in sounds:
             if start is None:
                 start = 0.0 if sound.time is None else sound.time - origin
             # Broadcasts switch between stereo and surround.
@@ -90,13 +75,22 @@ class Soundtrack:
                     yield np.nan_to_num(piece).clip(-1, 1)
                 gap += part.samples
 
-    def _decoded(self, source: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-        try:
-            with suppress(IndexError):  # the end of a file with a late stream, as in `Decoder`
-                for packet in source.demux(stream):
-                    try:
-                        yield from packet.decode()
-                    except av.FFmpegError:
-                        self.is_damaged = True
-        except av.FFmpegError:
-            self.is_damaged = True
+    def _decoded(self, video: Video) -> Iterator[av.AudioFrame]:
+        for section in video.sections:
+            try:
+                # The IndexError ends a file with a late stream, as in `Decoder`.
+                with open_container(video.path, section) as source, suppress(IndexError):
+                    stream = _main_stream(source)
+                    self.is_damaged |= stream is None
+                    for packet in source.demux(stream) if stream else ():
+                        try:
+                            yield from packet.decode()
+                        except av.FFmpegError:
+                            self.is_damaged = True
+            except (av.FFmpegError, MediaError):
+                self.is_damaged = True
+
+
+def _main_stream(source: InputContainer) -> av.AudioStream | None:
+    streams = [stream for stream in source.streams.audio if stream.codec_context]
+    return max(streams, key=lambda stream: Disposition.default in stream.disposition, default=None)

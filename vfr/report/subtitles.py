@@ -3,9 +3,12 @@
 import html
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
+from vfr.errors import MediaError
+from vfr.media import open_clip
 from vfr.report.cast import INCOMPLETE, PHOTO_SECONDS, Stage, cast, shown_until
 from vfr.report.files import writing_text
 from vfr.results import Identification
@@ -30,9 +33,18 @@ def _without_markup(text: str) -> str:
 
 
 def _cues(result: Identification, point: str, escape: Callable[[str], str]) -> Iterator[str]:
+    offset = round(1000 * _start_offset(result))
     for number, (start, end, lines) in enumerate(_spans(result), start=1):
         text = "\n".join(map(escape, lines))
-        yield f"{number}\n{_stamp(start, point)} --> {_stamp(end, point)}\n{text}\n\n"
+        times = " --> ".join(_stamp(offset + time, point) for time in (start, end))
+        yield f"{number}\n{times}\n{text}\n\n"
+
+
+def _start_offset(result: Identification) -> float:
+    if result.start_offset is None:
+        with suppress(MediaError):
+            return open_clip(result.source).start_offset
+    return result.start_offset or 0.0
 
 
 def _spans(result: Identification) -> Iterator[tuple[int, int, list[str]]]:

@@ -10,14 +10,16 @@ from vfr.results import Identification
 
 _COLUMNS = (
     *("source", "status", "track", "person", "name", "label"),
-    *("start", "end", "duration", "score", "confidence", "reason", "message"),
+    *("start", "end", "duration", "score", "confidence", "reason", "message", "start_offset"),
 )
 
 
 def write_csv(results: Iterable[Identification], path: Path) -> None:
     """A row an appearance. A probe with none still has a row, whose status says why."""
     rows = (
-        {"source": result.source, "status": result.status, "message": result.message} | row
+        {"source": result.source, "status": result.status, "message": result.message}
+        | {"start_offset": result.start_offset and round(result.start_offset, 3)}
+        | row
         for result in results
         for row in _rows(result) or [{}]
     )

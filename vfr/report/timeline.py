@@ -19,7 +19,6 @@ from vfr.media.video import Video
 from vfr.report.cast import cast
 from vfr.report.pages import write_page
 from vfr.report.painter import Painter
-from vfr.report.sound import first_stamp
 from vfr.results import Appearance, Identification
 
 _STILL_SIDE = 960
@@ -57,7 +56,7 @@ def _screen(result: Identification, page: Path, annotated: Path | None) -> _Scre
         if annotated and not clip.is_photo:
             return _Screen(_relative_url(annotated, page))
         if isinstance(clip, Video):
-            return _Screen(_relative_url(clip.path, page), first_stamp(clip.path))
+            return _Screen(_relative_url(clip.path, page), clip.first_stamp)
         with closing(clip.frames()) as frames:
             frame = next(frames)
         canvas = Canvas((frame.image.shape[1], frame.image.shape[0]), _STILL_SIDE)

@@ -2,17 +2,19 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 from weakref import WeakSet
 
-from vfr.errors import StoreError
+from vfr.errors import StoreError, notify
 
-_WAIT_SECONDS = 600
+_WAIT_SECONDS, _TURN_SECONDS, _SILENT_TURNS = 600, 0.02, 100
 # Changes stay in memory up to this many pages, so readers are shut out only while they are written.
 _SPILL_PAGES = 65_536
 
@@ -21,16 +23,36 @@ class DamageError(Exception):
     """Raised inside a transaction when stored bytes are not what was written."""
 
 
-class _Connection(sqlite3.Connection):
-    """Closes its cursors too. A half-read one that a traceback holds would keep the file locked."""
+class Connection(sqlite3.Connection):
+    """Waits for other programs in a way that Ctrl-C can end, and closes its cursors too.
+
+    A half-read cursor that a traceback holds would keep the file locked.
+    """
+
+    path: Path
 
     @cached_property
     def _cursors(self) -> WeakSet[sqlite3.Cursor]:
         return WeakSet()
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
-        self._cursors.add(cursor := super().execute(sql, parameters))
-        return cursor
+        turns = 0
+        while True:
+            try:
+                self._cursors.add(cursor := super().execute(sql, parameters))
+                return cursor
+            except sqlite3.OperationalError as error:
+                turns += 1
+                if _code(error) != sqlite3.SQLITE_BUSY or turns * _TURN_SECONDS > _WAIT_SECONDS:
+                    raise
+            if turns == _SILENT_TURNS:
+                notify(f"waiting for another program that is using {self.path}")
+            time.sleep(_TURN_SECONDS)
+
+    def insert(self, table: str, *values: object) -> int:
+        """Add a row, and give its id."""
+        marks = ", ".join("?" * len(values))
+        return self.execute(f"INSERT INTO {table} VALUES ({marks})", values).lastrowid or 0
 
     def close(self) -> None:
         for cursor in self._cursors:
@@ -67,7 +89,7 @@ class Database:
             return self._is_ours(connection)
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
+    def reading(self) -> Iterator[Connection]:
         """One consistent view of the file."""
         with self._connected() as connection:
             connection.execute("BEGIN")
@@ -76,7 +98,7 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self, *, create: bool = False, check: bool = True) -> Iterator[sqlite3.Connection]:
+    def writing(self, *, create: bool = False, check: bool = True) -> Iterator[Connection]:
         """One transaction, after any other writer's. `check` first looks for damage anywhere."""
         if create:
             self._create()
@@ -119,12 +141,12 @@ class Database:
             connection.execute(statement)
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def _connected(self) -> Iterator[Connection]:
         if not os.path.exists(self.path):  # noqa: PTH110
             raise self._missing()
         if not self.path.is_file():
             raise self._foreign()
-        uri = self.path.absolute().as_uri()
+        uri = _uri(self.path.absolute())
         try:
             # Merely opening a database can replay its journal, so first look without that.
             with (
@@ -136,11 +158,12 @@ class Database:
                 sqlite3.connect(
                     f"{uri}?mode=rw",
                     uri=True,
-                    timeout=_WAIT_SECONDS,
+                    timeout=0,
                     isolation_level=None,
-                    factory=_Connection,
+                    factory=Connection,
                 )
             ) as connection:
+                connection.path = self.path
                 connection.execute("PRAGMA trusted_schema = OFF")
                 connection.execute("PRAGMA cell_size_check = ON")
                 yield connection
@@ -167,9 +190,16 @@ class Database:
         """False for an empty file; anything else that is not ours is refused."""
         if not self._check_header(connection):
             return False
-        # This also keeps out triggers and views, the only code that such a file could carry.
-        if _objects(connection) != self.format.objects:
+        objects = _objects(connection)
+        if not objects >= self.format.objects:
             raise DamageError("its tables are not the expected ones")
+        # Triggers and views are code, and a table could hold what an erasure must reach.
+        for kind, name, *_ in objects - self.format.objects:
+            if kind != "index" and not name.startswith("sqlite_stat"):
+                raise StoreError(
+                    f"another program has added the {kind} {name[:40]!r} to {self.path}, "
+                    "which was left untouched; drop that to use it"
+                )
         return True
 
     def _missing(self) -> StoreError:
@@ -183,7 +213,8 @@ class Database:
         return StoreError(f"{self.path} is not a vfr {self.format.noun}; it was left untouched")
 
     def _explained(self, error: Exception) -> StoreError:
-        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        cause = " ".join(str(error).split())[:120]
+        match _code(error):
             case sqlite3.SQLITE_NOTADB:
                 return self._foreign()
             case sqlite3.SQLITE_BUSY:
@@ -192,10 +223,21 @@ class Database:
                 problem = f"is unchanged: {error}; check the disk's free space"
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
                 problem = f"is unchanged: {error}; check its permissions and its folder's"
-            case _:
-                cause = " ".join(str(error).split())[:120]
+            case 0 | sqlite3.SQLITE_CORRUPT:  # 0: we found it, or text that is not text
                 problem = f"is damaged ({cause}) and was left untouched; restore it from a backup"
+            case _:
+                problem = f"is unchanged: SQLite {sqlite3.sqlite_version} says {cause!r}"
         return StoreError(f"the {self.format.noun} {self.path} {problem}")
+
+
+def _uri(path: PurePath) -> str:
+    """SQLite refuses the host that `as_uri` makes of a Windows share."""
+    name = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{name}" if name.startswith("/") else f"file:///{name}"
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _objects(connection: sqlite3.Connection) -> set[tuple[str, ...]]:

@@ -1,7 +1,6 @@
 """The tables of a gallery file. docs/gallery.md describes them."""
 
 import json
-import sqlite3
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 
 from vfr.records import Box, Face, Snapshot
 from vfr.results import Person
-from vfr.store.database import DamageError, Format
+from vfr.store.database import Connection, DamageError, Format
 
 FORMAT = Format(
     noun="gallery",
@@ -52,8 +51,8 @@ class Source:
 class Tables:
     """A gallery's rows, within one transaction."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._run = connection.execute
+    def __init__(self, connection: Connection) -> None:
+        self._run, self._insert = connection.execute, connection.insert
 
     def setting(self, key: str, default: Any = None) -> Any:
         row = self._run("SELECT json, crc FROM settings WHERE key = ?", [key]).fetchone()
@@ -80,9 +79,7 @@ class Tables:
         ]
 
     def add_person(self, name: str) -> int:
-        return self._run(
-            "INSERT INTO people VALUES (NULL, ?, ?) RETURNING id", [name, _crc(name)]
-        ).fetchone()[0]
+        return self._insert("people", None, name, _crc(name))
 
     def rename(self, person: int, name: str) -> None:
         self._run("UPDATE people SET name = ?, crc = ? WHERE id = ?", [name, _crc(name), person])
@@ -108,10 +105,7 @@ class Tables:
         }
 
     def add_source(self, person: int, source: Source, snapshots: Sequence[Snapshot]) -> int:
-        values = [person, *vars(source).values()]
-        (number,) = self._run(
-            "INSERT INTO sources VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id", values
-        ).fetchone()
+        number = self._insert("sources", None, person, *vars(source).values())
         for each in snapshots:
             landmarks = None if each.face.landmarks is None else each.face.landmarks.tolist()
             box = [float(value) for value in each.face.box]
@@ -123,10 +117,7 @@ class Tables:
                     "landmarks": landmarks,
                 }
             )
-            self._run(
-                "INSERT INTO crops VALUES (?, ?, ?, ?)",
-                [number, face, _crc(face, each.jpeg), each.jpeg],
-            )
+            self._insert("crops", number, face, _crc(face, each.jpeg), each.jpeg)
         return number
 
     def snapshots(self, source: int) -> list[Snapshot]:

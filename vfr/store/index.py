@@ -2,7 +2,6 @@
 
 import json
 import os
-import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from vfr.records import Floats, Snapshot, Track
-from vfr.store.database import DamageError, Format
+from vfr.store.database import Connection, DamageError, Format
 from vfr.store.packing import Packed, pack, unpack
 
 FORMAT = Format(
@@ -64,6 +63,9 @@ class Content:
     size: tuple[int, int]
     duration: float
     damage: str | None
+    start_offset: float | None = None
+    # What each picture is known by elsewhere: a folder's frames' fingerprints, or a photo's pixels.
+    pictures: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +100,8 @@ class Mark:
 class Tables:
     """An index's rows, within one transaction. Clips, presences and marks go by their ids."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._run = connection.execute
+    def __init__(self, connection: Connection) -> None:
+        self._run, self._insert = connection.execute, connection.insert
 
     def recipe(self) -> Any:
         return json.loads(self._one(str, "SELECT data FROM recipe"))
@@ -149,15 +151,18 @@ class Tables:
         """Of the clips that are so many bytes long."""
         return self._column("SELECT fingerprint FROM clips WHERE bytes = ?", size)
 
+    def size(self, clip: int) -> int:
+        return self._value("SELECT bytes FROM clips WHERE id = ?", clip)
+
     def content(self, clip: int) -> Content:
         return self._one(Content, "SELECT data FROM clips WHERE id = ?", clip)
 
     def set_content(self, content: Content, size: int) -> int:
-        return self._run(
-            """INSERT INTO clips VALUES (NULL, ?, ?, ?, ?) ON CONFLICT (fingerprint)
-            DO UPDATE SET damage = excluded.damage, data = excluded.data RETURNING id""",
-            [content.fingerprint, size, content.damage, pack(content)],
-        ).fetchone()[0]
+        values = content.damage, pack(content)
+        if (clip := self.clip(content.fingerprint)) is None:
+            return self._insert("clips", None, content.fingerprint, size, *values)
+        self._run("UPDATE clips SET damage = ?, data = ? WHERE id = ?", [*values, clip])
+        return clip
 
     def presences(self, clip: int) -> list[int]:
         return self._column("SELECT id FROM presences WHERE clip = ? ORDER BY id", clip)
@@ -207,14 +212,11 @@ class Tables:
 
     def add_presence(self, clip: int, presence: Presence) -> int:
         code = presence.code.astype("<f4").tobytes()
-        (number,) = self._run(
-            "INSERT INTO presences VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
-            [clip, presence.key, presence.seconds, zlib.crc32(code), code],
-        ).fetchone()
+        values = clip, presence.key, presence.seconds, zlib.crc32(code), code
+        number = self._insert("presences", None, *values)
         self._run("INSERT INTO looks VALUES (?, ?)", [number, pack(presence.look.astype("<f2"))])
         for each in presence.tracks:
-            values = [number, pack(each.track), pack(_Crops(each.crops))]
-            self._run("INSERT INTO tracks VALUES (?, ?, ?)", values)
+            self._insert("tracks", number, pack(each.track), pack(_Crops(each.crops)))
         return number
 
     def marks(self, fingerprint: str | None = None) -> dict[int, Mark]:
@@ -225,14 +227,20 @@ class Tables:
         rows = self._run(f"SELECT id, data FROM marks {where} ORDER BY id", values)
         return {number: unpack(Mark, data) for number, data in rows}
 
+    def has_marks(self) -> bool:
+        return bool(self._column("SELECT 1 FROM marks LIMIT 1"))
+
+    def has_mark(self, fingerprint: str, mark: Mark) -> bool:
+        query = "SELECT 1 FROM marks WHERE fingerprint = ? AND data = ?"
+        return bool(self._column(query, fingerprint, pack(mark)))
+
     def marked(self) -> Iterator[tuple[int, Mark]]:
         """Each presence that a mark is about, with that mark; oldest first."""
         rows = self._run("SELECT presence, data FROM marked JOIN marks ON mark = id ORDER BY id")
         return ((presence, unpack(Mark, data)) for presence, data in rows)
 
     def add_mark(self, fingerprint: str, mark: Mark) -> int:
-        query = "INSERT INTO marks VALUES (NULL, ?, ?) RETURNING id"
-        return self._value(query, fingerprint, pack(mark))
+        return self._insert("marks", None, fingerprint, pack(mark))
 
     def attach(self, mark: int, presence: int) -> None:
         self._run("INSERT INTO marked VALUES (?, ?)", [mark, presence])

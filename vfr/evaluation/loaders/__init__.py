@@ -12,7 +12,7 @@ from vfr.evaluation.loaders.folders import folder_items, stranger_items
 from vfr.evaluation.loaders.honda import load_honda
 from vfr.evaluation.loaders.listing import load_listing
 from vfr.evaluation.loaders.mobo import load_mobo
-from vfr.paths import AnyPath
+from vfr.paths import AnyPath, as_path
 from vfr.settings import choose
 
 BENCHMARKS: dict[str, Callable[[Path], Dataset]] = {
@@ -63,6 +63,6 @@ def load_dataset(
 
 
 def _existing(path: AnyPath) -> Path:
-    if not Path(path).exists():
+    if not (path := as_path(path)).exists():
         raise MediaError(f"{path}: no such file or folder")
-    return Path(path)
+    return path

@@ -7,7 +7,8 @@ from pathlib import Path
 from vfr.evaluation.data import Dataset, Item, Split
 from vfr.evaluation.loaders.arrays import load_arrays
 from vfr.evaluation.loaders.folders import folder_items, images_under
-from vfr.evaluation.loaders.layout import LayoutError, folders_in, some
+from vfr.evaluation.loaders.layout import LayoutError, folders_in
+from vfr.wording import some
 
 _IMAGES = 26
 _FIRST_DAY, _SECOND_DAY = set(range(1, 8)), set(range(14, 21))

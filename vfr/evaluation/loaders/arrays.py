@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from vfr.evaluation.data import Dataset, Item
-from vfr.evaluation.loaders.layout import LayoutError, role_of, some
+from vfr.evaluation.loaders.layout import LayoutError, role_of
 from vfr.records import Floats
+from vfr.wording import some
 
 ARRAY_SUFFIXES = (".mat", ".npz")
 _FEATURES, _LABELS = ("features", "fea", "x"), ("labels", "gnd", "y")

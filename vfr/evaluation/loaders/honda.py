@@ -4,9 +4,10 @@ from pathlib import Path
 
 from vfr.evaluation.data import Dataset, Item, Role
 from vfr.evaluation.loaders.arrays import read_cells
-from vfr.evaluation.loaders.layout import LayoutError, folders_in, listed, some
+from vfr.evaluation.loaders.layout import LayoutError, folders_in, listed
 from vfr.evaluation.published import PAPER_SCORERS
 from vfr.media import media_files
+from vfr.wording import some
 
 # Each person's number of test videos in the standard split.
 TEST_VIDEOS = {

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
 from pathlib import Path
 
 from vfr.errors import MediaError
 from vfr.evaluation.data import Role
 from vfr.media.files import contents
+from vfr.wording import some
 
 _ROLES: dict[Role, tuple[str, ...]] = {
     "gallery": ("gallery", "enrol", "enroll", "train", "training"),
@@ -19,12 +19,6 @@ _ROLES: dict[Role, tuple[str, ...]] = {
 class LayoutError(MediaError):
     def __init__(self, where: object, expected: str, found: str) -> None:
         super().__init__(f"{where}: expected {expected}; found {found}")
-
-
-def some(names: Iterable[object], most: int = 6) -> str:
-    shown = [str(name) for name in names]
-    more = f" and {len(shown) - most} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + more or "nothing"
 
 
 def listed(folder: Path) -> str:

@@ -8,12 +8,13 @@ import numpy as np
 from vfr.errors import require
 from vfr.evaluation.data import Dataset, Item, Split
 from vfr.evaluation.loaders.arrays import read_cells
-from vfr.evaluation.loaders.layout import LayoutError, folders_in, listed, some, squeezed
+from vfr.evaluation.loaders.layout import LayoutError, folders_in, listed, squeezed
 from vfr.evaluation.published import PAPER_SCORERS
 from vfr.media import media_files
 from vfr.pipeline.footage import examine
 from vfr.pipeline.recipe import RECIPES
 from vfr.vectors import evenly
+from vfr.wording import some
 
 WALKS = ("slowWalk", "fastWalk", "incline", "ball")
 _SEQUENCES, _REGROUPINGS = 99, 2
