@@ -1,7 +1,10 @@
-"""Set up a virtual environment in .venv, then run the demo or the checks. It needs only Python.
+"""Set up a virtual environment, then run the demo or the checks. It needs only Python 3.11+.
 
 python3 run.py demo
 python3 run.py test [PYTEST OPTIONS]
+
+The environment is .venv, or VFR_VENV. It gets the versions in constraints.txt, or with
+VFR_NEWEST=1 the newest that pyproject.toml allows.
 """
 
 import hashlib
@@ -11,33 +14,47 @@ import sys
 import venv
 from pathlib import Path
 
+OLDEST = (3, 11)
 ROOT = Path(__file__).absolute().parent
-VENV = ROOT / ".venv"
+VENV = ROOT / os.environ.get("VFR_VENV", ".venv")
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 
 
 def call(program: str, *words: str) -> None:
-    if status := subprocess.call([PROGRAMS / program, *words], cwd=ROOT):
+    status = subprocess.call([str(PROGRAMS / program), *words], cwd=str(ROOT))
+    if status:
         sys.exit(status)
 
 
 def install(extra: str) -> None:
     """Nothing happens if this extra is there and the requirements have not changed since."""
-    wanted = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
-    stamp = VENV / f"{extra}-{hashlib.sha256(wanted).hexdigest()[:16]}"
+    how = ["--upgrade"] if os.environ.get("VFR_NEWEST") else ["-c", "constraints.txt"]
+    wanted = [(ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt")]
+    python = VENV / f"python-{sys.version_info.major}.{sys.version_info.minor}"
+    stamp = VENV / f"{extra}-{hashlib.sha256(repr([wanted, how]).encode()).hexdigest()[:16]}"
+    if not python.exists():
+        # An environment stays on the Python that made it, so another Python starts afresh.
+        is_venv = (VENV / "pyvenv.cfg").exists()
+        venv.create(VENV, clear=is_venv, with_pip=True, symlinks=os.name != "nt")
+        python.touch()
     if not stamp.exists():
         print(f"Installing vfr into {VENV} ...", flush=True)
-        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-        call("python", "-m", "pip", "install", "-q", "-c", "constraints.txt", "-e", f".[{extra}]")
+        call("python", "-m", "pip", "install", "-q", "--prefer-binary", *how, "-e", f".[{extra}]")
         stamp.touch()
 
 
 def main() -> None:
+    if sys.version_info < OLDEST:
+        needed, found = (".".join(map(str, each[:2])) for each in (OLDEST, sys.version_info))
+        sys.exit(
+            f"vfr needs Python {needed} or later, and this is {found}. "
+            f"Run it with a newer one, as in: python{needed} run.py demo"
+        )
     job, *options = sys.argv[1:] or [""]
     if job == "demo":
         install("demo")
         call("vfr", "demo", *options)
-        print(f"The command is {(PROGRAMS / 'vfr').relative_to(ROOT)}.")
+        print(f"The command is {os.path.relpath(PROGRAMS / 'vfr')}.")
     elif job == "test":
         install("dev")
         call("ruff", "check")
