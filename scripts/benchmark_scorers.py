@@ -22,8 +22,8 @@ from vfr.features import FEATURES
 from vfr.records import Box, Crop, Face, FaceSet, Floats, Image
 from vfr.scorers import SCORERS
 from vfr.scorers.base import FrameModel
+from vfr.scorers.solvers.dictionary import Dictionary
 from vfr.scorers.sparse import LassoModel
-from vfr.solvers.dictionary import Dictionary
 from vfr.vectors import unit
 
 PEOPLE, FRAMES, BATCH, SIDE = 25, 300, 64, 32

@@ -1,4 +1,3 @@
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
@@ -65,4 +64,7 @@ def test_threads_that_share_a_recogniser_take_turns(demo):
 
     with ThreadPoolExecutor(4) as pool:
         events = [event for own in pool.map(push, range(200)) for event in own]
-    assert Counter(each.event for each in events) == {"enter": 1, "identified": 1}
+    assert [each.event for each in events + recogniser.flush() if each.event != "identified"] == [
+        "enter",
+        "leave",
+    ]

@@ -102,7 +102,7 @@ def test_other_content_inherits_nothing_and_that_is_said(own):
     erase(own, "alice")
     with pytest.warns(VfrWarning, match="no longer applies"):
         own.add(write_photo(Path("a.png"), scene(BOB, 1)[0]))
-    assert len(own.search("bob")) == 1
+    assert len(strangers(own)) == 1
 
 
 def test_a_search_names_the_files_that_could_not_be_read(own):

@@ -110,8 +110,8 @@ def test_matlab_pixels_come_out_upright():
         ({"enrol": ["near*"]}, "matches no name"),
         ({"people": [3]}, "more than the 2"),
         ({"leave_out": 3}, "number of people"),
-        ({"noise": [float("nan")]}, "from 0 to 1"),
-        ({"spoil": (1, 1)}, "needs --block"),
+        ({"noise": [float("nan")]}, "above 0 and at most 1"),
+        ({"spoil": (1, 1)}, "needs `block`"),
     ],
 )
 def test_impossible_protocols_are_refused(asked, message):

@@ -6,9 +6,10 @@ from typing import ClassVar
 
 from vfr.features.base import cut_square
 from vfr.records import Box, Face, Image
+from vfr.settings import Settings
 
 
-class Detector(ABC):
+class Detector(Settings, ABC):
     """A frozen dataclass of settings that finds faces in colour pictures."""
 
     # A track is believed once one of its faces is this certain.

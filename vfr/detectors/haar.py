@@ -2,31 +2,28 @@
 
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import cv2
 
 from vfr.detectors.base import Detector
-from vfr.errors import ModelError, require
+from vfr.errors import ModelError
 from vfr.features.base import resize
 from vfr.native import Pool
 from vfr.records import Box, Face, Image
+from vfr.settings import Range, Share
 
 _WINDOW = 20  # the cascade's own size in pixels
 
 
 @dataclass(frozen=True)
 class Haar(Detector):
-    smallest: float = 1 / 16  # of the picture's shorter side
-    step: float = 1.25  # between the sizes that a quick scan tries
+    smallest: Share = 1 / 16  # of the picture's shorter side
+    step: Annotated[float, Range(1.01, 2)] = 1.25  # between the sizes that a quick scan tries
 
     sure: ClassVar[float] = 0.52
     quick_side: ClassVar[int] = 30
     precise_side: ClassVar[int] = 48
-
-    def __post_init__(self) -> None:
-        require(0 < self.smallest <= 1, "smallest must be above 0 and at most 1")
-        require(1.01 <= self.step <= 2, "step must be from 1.01 to 2")
 
     def smallest_face(self, height: int, width: int, still: bool) -> float:
         return max(self.smallest * min(height, width), _WINDOW)

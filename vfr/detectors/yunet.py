@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 
 from vfr.detectors.base import Detector, distinct
-from vfr.errors import ModelError, require
+from vfr.errors import ModelError
 from vfr.features.base import resize
 from vfr.native import Pool, quiet_opencv
 from vfr.networks import Network
 from vfr.records import Box, Face, Image
+from vfr.settings import Share
 
 # The network finds faces of about 10 to 300 pixels; these are the sizes that it is good at.
 _SMALL, _LARGE = 12, 240
@@ -23,14 +24,11 @@ _SMALL, _LARGE = 12, 240
 class YuNet(Network, Detector):
     file: str = field(default="face_detection_yunet_2023mar.onnx", compare=False)
     sha256: str = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
-    smallest: float = 1 / 32  # of a frame's shorter side; photos are searched 3 times finer
+    smallest: Share = 1 / 32  # of a frame's shorter side; photos are searched 3 times finer
 
     sure: ClassVar[float] = 0.85
     quick_side: ClassVar[int] = 32
     precise_side: ClassVar[int] = 80
-
-    def __post_init__(self) -> None:
-        require(0 < self.smallest <= 1, "smallest must be above 0 and at most 1")
 
     def smallest_face(self, height: int, width: int, still: bool) -> float:
         return max(self.smallest * min(height, width) / (3 if still else 1), _SMALL)

@@ -30,7 +30,7 @@ _SEEING = (
 _ONLY_MATCHING = ("pipeline/match.py", "pipeline/decide.py", "pipeline/recipe.py")
 _MATCHING = (
     *_ONLY_MATCHING,
-    *("plda/*", "scorers/*", "solvers/*", "features/projections/*"),
+    *("plda/*", "scorers/**/*.py", "settings.py"),
     *("evaluation/trial.py", "evaluation/supply.py", "evaluation/images.py"),
     "evaluation/schedule.py",
 )

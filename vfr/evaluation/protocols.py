@@ -4,49 +4,48 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import PurePath
+from typing import Annotated
 
 import numpy as np
 
 from vfr.errors import require
 from vfr.evaluation.data import Dataset, Split
+from vfr.settings import Count, Range, Settings
 
 _DEFAULT_FOLDS = 5
 # Small galleries are drawn many times, and each draw meets a fresh sample of the strangers.
 _STRANGERS_A_DRAW = 100
+_Counts = Annotated[Sequence[int], Range(1)]
+_Whole = Annotated[int, Range(0)]
 
 
 @dataclass(frozen=True)
-class Protocol:
+class Protocol(Settings):
     """How to divide the data. Each number in a sequence is one row of results."""
 
     # One of these three takes the place of the data set's own roles or trials.
-    folds: Sequence[int] = ()
-    train: Sequence[int] = ()  # random gallery items a person
+    folds: Annotated[Sequence[int], Range(2)] = ()
+    train: _Counts = ()  # random gallery items a person
     enrol: Sequence[str] = ()  # patterns of the gallery's files, one a trial
     by_subject: bool = False  # no subject is on both sides of a fold
     # These add rows beside the plain one.
-    leave_out: int = 0  # so many folds of people, each in turn strangers
-    people: Sequence[int] = ()  # galleries of so many people, drawn at random
-    frames: Sequence[int] = ()
-    block: Sequence[int] = ()  # the side of a black square, in pixels
-    noise: Sequence[float] = ()  # the share of pixels turned black or white
+    leave_out: _Whole = 0  # so many folds of people, each in turn strangers
+    people: _Counts = ()  # galleries of so many people, drawn at random
+    frames: _Counts = ()
+    block: _Counts = ()  # the side of a black square, in pixels
+    noise: Annotated[Sequence[float], Range(0, 1, above=True)] = ()  # the share of pixels
     # How many of each person's gallery items and probes get those. By default, every probe.
-    spoil: tuple[int, int] | None = None
-    trials: int = 10  # of `train` and `people`
-    seed: int = 0
+    spoil: Annotated[tuple[int, int] | None, Range(0)] = None
+    trials: Count = 10  # of `train` and `people`
+    seed: _Whole = 0
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         ways = [self.folds or self.by_subject, self.train, self.enrol]
-        require(sum(map(bool, ways)) <= 1, "choose one of --folds, --train and --enrol")
-        require(all(k >= 2 for k in self.folds), "--folds must be 2 or more")
-        require(self.leave_out == 0 or self.leave_out >= 2, "--leave-out must be 2 or more")
-        for name in ("train", "people", "frames", "block"):
-            require(all(k >= 1 for k in getattr(self, name)), f"--{name} must be 1 or more")
-        require(all(self.enrol), "--enrol needs a pattern, such as 'near*'")
-        require(all(0 < share <= 1 for share in self.noise), "--noise must be from 0 to 1")
-        require(self.spoil is None or self.block or self.noise, "--spoil needs --block or --noise")
-        require(min(self.spoil or (0,)) >= 0, "--spoil must be 0 or more")
-        require(self.trials >= 1 and self.seed >= 0, "--trials starts at 1 and --seed at 0")
+        require(sum(map(bool, ways)) <= 1, "choose one of `folds`, `train` and `enrol`")
+        require(self.leave_out != 1, "`leave_out` must be 2 or more")
+        require(all(self.enrol), "`enrol` needs a pattern, such as 'near*'")
+        require(self.spoil is None or self.block or self.noise, "`spoil` needs `block` or `noise`")
 
     def splits(self, dataset: Dataset) -> list[Split]:
         plain = self._plain(dataset)

@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Annotated
 
 import cv2
 import numpy as np
 
-from vfr.errors import require
 from vfr.records import Box, Crop, Floats, Image
+from vfr.settings import Range, Settings
+
+Side = Annotated[int, Range(8, 256)]
 
 
-class Feature(ABC):
+class Feature(Settings, ABC):
     """A frozen dataclass of settings that turns face crops into vectors."""
 
     @abstractmethod
@@ -30,12 +33,8 @@ class Feature(ABC):
 class GreyFeature(Feature):
     """A feature of the face's box as a grey square."""
 
-    size: int = 32
-    extent: float = 1.0  # the share of the box's side that is used
-
-    def __post_init__(self) -> None:
-        require(8 <= self.size <= 256, "size must be from 8 to 256")
-        require(0.25 <= self.extent <= 1.5, "extent must be from 0.25 to 1.5")
+    size: Side = 32
+    extent: Annotated[float, Range(0.25, 1.5)] = 1.0  # the share of the box's side that is used
 
     def patch(self, crop: Crop) -> Image:
         box = crop.face.box

@@ -1,7 +1,7 @@
 """A face aligned by five landmarks and embedded by any ONNX network."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from vfr.features.base import Feature
 from vfr.networks import Network
 from vfr.networks.runtimes import run
 from vfr.records import Crop, Floats, Image
+from vfr.settings import Positive, Range
 from vfr.vectors import unit
 
 _SFACE = "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
@@ -23,10 +24,10 @@ class Embedding(Network, Feature):
 
     file: str = field(default="face_recognition_sface_2021dec.onnx", compare=False)
     sha256: str = _SFACE
-    size: int = 112
+    size: Annotated[int, Range(16, 1024)] = 112
     channels: Literal["rgb", "bgr"] = "rgb"
     mean: float | tuple[float, ...] = 0.0  # the network takes (pixel − mean) / scale
-    scale: float = 1.0
+    scale: Positive = 1.0
     template: tuple[tuple[float, ...], ...] = (
         (38.2946, 51.6963),
         (73.5318, 51.5014),
@@ -37,9 +38,8 @@ class Embedding(Network, Feature):
     threshold: float | None = None  # its makers' same-person cosine, one against one
 
     def __post_init__(self) -> None:
-        require(16 <= self.size <= 1024, "size must be from 16 to 1024")
+        super().__post_init__()
         require(np.size(self.mean) in (1, 3), "mean must be one number or three")
-        require(self.scale > 0, "scale must be above 0")
         require(
             [len(point) for point in self.template] == [2] * 5 and len(set(self.template)) == 5,
             "template must be five different [x, y] points",

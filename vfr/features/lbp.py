@@ -3,12 +3,14 @@
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Annotated
 
 import numpy as np
 
 from vfr.errors import require
-from vfr.features.base import GreyFeature
+from vfr.features.base import GreyFeature, Side
 from vfr.records import Floats, Image, Ints
+from vfr.settings import Range
 
 _NEIGHBOURS = 8
 BINS = 59
@@ -69,18 +71,15 @@ def _shifted(padded: Floats, axis: int, offset: float, radius: int) -> Floats:
 
 @dataclass(frozen=True)
 class Lbp(GreyFeature):
-    size: int = 40
+    size: Side = 40
     grid: int = 7  # blocks along each side
-    radius: int = 1
-    soft: bool = (
-        True  # share a pixel among the nearest blocks, so that a small shift changes little
-    )
+    radius: Annotated[int, Range(1, 4)] = 1
+    soft: bool = True  # share a pixel among the nearest blocks, to bear small shifts
     root: bool = True  # square roots give the counts about equal variance, as PLDA assumes
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require(1 <= self.grid <= min(self.size // 2, 16), "grid must be from 1 to size/2 or 16")
-        require(1 <= self.radius <= 4, "radius must be from 1 to 4")
 
     def describe(self, patches: Image) -> Floats:
         blocks, weights = self._votes

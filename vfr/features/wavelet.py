@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vfr.errors import require
-from vfr.features.base import GreyFeature
+from vfr.features.base import GreyFeature, Side
 from vfr.features.wavelet_filters import (
     GABOR_FREQUENCIES,
     Complexes,
@@ -45,7 +45,7 @@ def gabor_bands(images: Floats) -> Complexes:
 class Wavelet(GreyFeature):
     """48 wavelet bands and 6 Gabor maps, each at unit length: 23,040 values at 64 pixels."""
 
-    size: int = 64
+    size: Side = 64
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -8,6 +8,7 @@ import numpy as np
 from vfr.pipeline.crop import portrait, sharpness
 from vfr.plda import fuse_pieces
 from vfr.records import Floats, Sample, Stretch, Track
+from vfr.vectors import farthest_points
 
 Score = Callable[[Sequence[Sample]], Floats]
 
@@ -78,10 +79,5 @@ def most_varied(samples: Sequence[Sample], most: int) -> list[Sample]:
     if len(samples) > most > 0:
         looks = np.stack([sample.look for sample in samples])
         qualities = np.array([sample.quality for sample in samples])
-        novelty, chosen = np.full(len(samples), 2.0), []
-        for _ in range(most):
-            chosen.append(int((qualities * novelty).argmax()))
-            novelty = np.minimum(novelty, np.sqrt(np.abs(1 - looks @ looks[chosen[-1]])))
-            novelty[chosen[-1]] = -1
-        samples = [samples[index] for index in chosen]
+        samples = [samples[index] for index in farthest_points(looks, most, qualities)]
     return sorted(samples[:most], key=lambda sample: sample.time)

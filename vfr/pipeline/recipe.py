@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from vfr.detectors import DETECTORS, Detector, Haar, YuNet
 from vfr.errors import DownloadError, ModelError, SettingsError, notify, require
@@ -12,7 +12,13 @@ from vfr.features import FEATURES, Embedding, Feature, Lbp, Pixels
 from vfr.networks import Network, read_folder
 from vfr.plda import FUSIONS
 from vfr.scorers import SCORERS, Hplda, Scorer
-from vfr.settings import build, choose, settings_of
+from vfr.settings import (
+    Range,
+    Settings,
+    build,
+    choose,
+    settings_of,
+)
 
 _TABLES: dict[str, Mapping[str, type[Any]]] = {
     "detector": DETECTORS,
@@ -22,13 +28,13 @@ _TABLES: dict[str, Mapping[str, type[Any]]] = {
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(Settings):
     """The settings that belong to no one part."""
 
     fusion: str = "mean"
-    pause: float = 0.0  # seconds between the first samples of a track
-    faces: int = 32  # kept from each enrolled video
-    variants: int = 160  # about how many vectors altered copies bring a video up to
+    pause: Annotated[float, Range(0, 1)] = 0.0  # seconds between the first samples of a track
+    faces: Annotated[int, Range(1, 5000)] = 32  # kept from each enrolled video
+    variants: Annotated[int, Range(0, 5000)] = 160  # about a video's vectors, once augmented
     # Scan and score every frame, weigh all alike, and take a clip to show one person.
     as_published: bool = False
     # Labels that many people share, such as expressions: nobody is unknown, and none is unique.
@@ -36,9 +42,7 @@ class Options:
 
     def __post_init__(self) -> None:
         choose(FUSIONS, self.fusion, "fusion rule")
-        require(0 <= self.pause <= 1, "pause must be from 0 to 1")
-        require(1 <= self.faces <= 5000, "faces must be from 1 to 5000")
-        require(0 <= self.variants <= 5000, "variants must be from 0 to 5000")
+        super().__post_init__()
 
 
 @dataclass(frozen=True)

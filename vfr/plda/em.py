@@ -11,6 +11,7 @@ from vfr.errors import require
 from vfr.plda.local import LocalModels
 from vfr.plda.model import Marginal, Plda
 from vfr.records import Floats
+from vfr.vectors import principal_axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ def train_local(
     data = _Centred(clusters, noise_floor)
     shared = data.first_guess(identity_rank, within_rank)
     rank = shared.within.shape[1]
-    within = [principal_axes(frames - frames.mean(axis=0), rank) for frames in data.classes]
+    within = [loadings(frames - frames.mean(axis=0), rank) for frames in data.classes]
     for _ in range(iterations):
         moments = [
             expect(Marginal(shared, own), frames)
@@ -133,18 +134,17 @@ def maximise(moments: Sequence[Moments], squares: Floats) -> tuple[Floats, list[
     return identity, within, squares
 
 
-def principal_axes(rows: Floats, rank: int) -> Floats:
-    """The (D, rank) leading axes of `rows`, each as long as the rows' deviation along it."""
+def loadings(rows: Floats, rank: int) -> Floats:
+    """The (D, rank) principal axes of `rows`, each as long as the rows' deviation along it."""
+    sketch = rows
     if min(rows.shape) > 3 * rank + 10:
-        # Subspace iteration: EM only needs a start, and a full SVD would cost more than all of it.
+        # Subspace iteration: EM only needs a start, and exact axes would cost more than all of it.
         basis: Floats = np.random.default_rng(0).standard_normal((len(rows), rank + 10))
         for _ in range(3):
             basis = np.linalg.qr(rows @ (rows.T @ basis)).Q
-        sketch: Floats = basis.T @ rows
-    else:
-        sketch = rows
-    _, lengths, axes = np.linalg.svd(sketch, full_matrices=False)
-    found = axes[:rank].T * lengths[:rank] / np.sqrt(len(rows))
+        sketch = basis.T @ rows
+    axes = principal_axes(sketch, rank).T
+    found = axes * np.linalg.norm(sketch @ axes, axis=0) / np.sqrt(len(rows))
     return np.pad(found, ((0, 0), (0, rank - found.shape[1])))
 
 
@@ -175,9 +175,9 @@ class _Centred:
         # The rows become residuals for a moment, as a copy would double a fit's memory.
         for frames, mean in zip(self.classes, means, strict=True):
             frames -= mean
-        within = principal_axes(self._rows, min(within_rank, size))
+        within = loadings(self._rows, min(within_rank, size))
         noise = self.floored(np.einsum("nd,nd->d", self._rows, self._rows))
         for frames, mean in zip(self.classes, means, strict=True):
             frames += mean
-        identity = principal_axes(means, min(identity_rank, len(means) - 1, size))
+        identity = loadings(means, min(identity_rank, len(means) - 1, size))
         return Plda(self.mean, identity, within, noise)

@@ -11,6 +11,7 @@ from vfr.gallery.inspection import EnrolledFace
 from vfr.paths import AnyPath
 from vfr.report.files import HTML, check_outputs
 from vfr.report.pages import write_page
+from vfr.vectors import farthest_points
 
 _FACES_SHOWN = 8
 
@@ -56,10 +57,4 @@ def _local_models(faces: Iterable[EnrolledFace]) -> list[_LocalModel]:
 def _spread(faces: Sequence[EnrolledFace]) -> list[EnrolledFace]:
     """The most typical face, then ever the least like those before, so a stray one is shown."""
     looks = np.stack([face.look for face in faces]).astype(np.float32)
-    likeness = looks @ looks.T
-    chosen = [int(likeness.sum(axis=1).argmax())]
-    while len(chosen) < min(len(faces), _FACES_SHOWN):
-        nearest = likeness[chosen].max(axis=0)
-        nearest[chosen] = np.inf
-        chosen.append(int(nearest.argmin()))
-    return [faces[index] for index in chosen]
+    return [faces[index] for index in farthest_points(looks, _FACES_SHOWN)]

@@ -8,9 +8,9 @@ import numpy as np
 
 from vfr.records import FaceSet, Floats, Ints
 from vfr.scorers.sampling import Sampled
-from vfr.solvers.checks import require_positive
-from vfr.solvers.dictionary import Dictionary
-from vfr.solvers.linear import squared_lengths
+from vfr.scorers.solvers.dictionary import Dictionary
+from vfr.scorers.solvers.linear import squared_lengths
+from vfr.settings import Count
 from vfr.vectors import unit
 
 
@@ -59,11 +59,7 @@ class CodingModel(ABC):
 
 @dataclass(frozen=True)
 class Coder(Sampled):
-    dimensions: int = 512  # the atoms' principal axes that are kept
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "dimensions")
+    dimensions: Count = 512  # the atoms' principal axes that are kept
 
     def classes(self, sets: Sequence[FaceSet]) -> ClassDictionary:
         return ClassDictionary.of(self.people(sets), self.dimensions)

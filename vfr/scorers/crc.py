@@ -7,9 +7,10 @@ import numpy as np
 
 from vfr.records import FaceSet, Floats
 from vfr.scorers.coding import Coder, CodingModel
-from vfr.solvers.checks import require_positive
-from vfr.solvers.dictionary import Dictionary
-from vfr.solvers.linear import NEGLIGIBLE, squared_lengths
+from vfr.scorers.solvers.dictionary import Dictionary
+from vfr.scorers.solvers.linear import squared_lengths
+from vfr.settings import Positive
+from vfr.vectors import NEGLIGIBLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +33,8 @@ class CrcModel(CodingModel):
 class Crc(Coder):
     """Ridge regression over everyone's faces."""
 
-    penalty: float = 0.01
+    penalty: Positive = 0.01
     relative: bool = False  # divide each residual by the length of the class's weights
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "penalty")
 
     def fit(self, sets: Sequence[FaceSet]) -> CrcModel:
         return CrcModel(self.classes(sets), self.penalty, self.relative)

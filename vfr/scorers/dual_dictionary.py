@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, isqrt
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from vfr.errors import require
 from vfr.records import FaceSet, Floats
 from vfr.scorers.coding import ClassDictionary, Coder
-from vfr.solvers.checks import require_choice, require_positive, require_share
-from vfr.solvers.dictionary import Dictionary
-from vfr.solvers.ksvd import learn_atoms
-from vfr.solvers.linear import NEGLIGIBLE, squared_lengths
-from vfr.solvers.lowrank import split_low_rank
-from vfr.solvers.robust import collaborative_codes, sparse_codes
-from vfr.vectors import unit
+from vfr.scorers.solvers.dictionary import Dictionary
+from vfr.scorers.solvers.ksvd import learn_atoms
+from vfr.scorers.solvers.linear import squared_lengths
+from vfr.scorers.solvers.lowrank import split_low_rank
+from vfr.scorers.solvers.robust import collaborative_codes, sparse_codes
+from vfr.settings import Positive, Range, Share
+from vfr.vectors import NEGLIGIBLE, unit
 
 Norm = Literal["l2", "l1"]
 MAX_SHARED_ATOMS = 1024
@@ -61,18 +61,11 @@ class DualDictionaryModel:
 class DualDictionary(Coder):
     """Codes a face as its class's look, plus variation that all share, plus occlusion."""
 
-    class_atoms: float = 0.5  # atoms of A for each sample of a class
-    shared_atoms: float = 0.5  # atoms of B for each sample
+    class_atoms: Share = 0.5  # atoms of A for each sample of a class
+    shared_atoms: Annotated[float, Range(0, 1)] = 0.5  # atoms of B for each sample
     norm: Norm = "l2"  # of the codes
-    error_cost: float = 1.0  # β
+    error_cost: Positive = 1.0  # β
     masked: bool = False  # our extension: find the occlusion, then code again without it
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_share(self, "class_atoms")
-        require(0 <= self.shared_atoms <= 1, "shared_atoms must be from 0 to 1")
-        require_choice(self, "norm", Norm)
-        require_positive(self, "error_cost")
 
     def fit(self, sets: Sequence[FaceSet]) -> DualDictionaryModel:
         people = self.people(sets)

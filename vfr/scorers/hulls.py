@@ -8,9 +8,9 @@ import numpy as np
 from vfr.records import FaceSet, Floats
 from vfr.scorers.image_sets import AffineHull, NearestSetModel
 from vfr.scorers.sampling import Sampled
-from vfr.solvers.checks import require_share
-from vfr.solvers.convex import squared_hull_distance
-from vfr.solvers.linear import principal_axes
+from vfr.scorers.solvers.convex import squared_hull_distance
+from vfr.settings import Share
+from vfr.vectors import principal_axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +29,7 @@ class AhisdModel(NearestSetModel):
 class Ahisd(Sampled):
     """Each set is the flat that passes through its frames."""
 
-    energy: float = 0.98
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_share(self, "energy")
+    energy: Share = 0.98
 
     def fit(self, sets: Sequence[FaceSet]) -> AhisdModel:
         kept, owners = self.image_sets(sets)
@@ -54,11 +50,7 @@ class ChisdModel(NearestSetModel):
 class Chisd(Sampled):
     """Each set is all the mixtures of its frames."""
 
-    cap: float = 1.0  # the most weight on one frame: less resists outliers
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_share(self, "cap")
+    cap: Share = 1.0  # the most weight on one frame: less resists outliers
 
     def fit(self, sets: Sequence[FaceSet]) -> ChisdModel:
         kept, owners = self.image_sets(sets)

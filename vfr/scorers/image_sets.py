@@ -8,8 +8,7 @@ import numpy as np
 
 from vfr.records import Floats, Ints
 from vfr.scorers.sampling import varied_rows
-from vfr.solvers.linear import principal_axes
-from vfr.vectors import best_by_owner
+from vfr.vectors import best_by_owner, principal_axes
 
 
 def subspace(rows: Floats, energy: float) -> Floats:

@@ -7,8 +7,8 @@ import numpy as np
 
 from vfr.records import FaceSet, Floats, Ints
 from vfr.scorers.sampling import Sampled, stacked
-from vfr.solvers.checks import require_positive
-from vfr.solvers.linear import squared_distances
+from vfr.scorers.solvers.linear import squared_distances
+from vfr.settings import Count
 from vfr.vectors import best_by_owner, unit
 
 
@@ -39,11 +39,7 @@ class NeighbourModel:
 class Knn(Sampled):
     """The vote of the nearest exemplars, at unit length."""
 
-    neighbours: int = 1
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "neighbours")
+    neighbours: Count = 1
 
     def fit(self, sets: Sequence[FaceSet]) -> NeighbourModel:
         return NeighbourModel(*stacked(self.people(sets)), angular=True, voters=self.neighbours)

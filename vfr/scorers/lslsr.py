@@ -7,8 +7,8 @@ import numpy as np
 
 from vfr.errors import require
 from vfr.records import FaceSet, Floats
+from vfr.scorers.solvers.dictionary import Dictionary
 from vfr.scorers.sparse import LassoModel, Src
-from vfr.solvers.dictionary import Dictionary
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,7 +8,7 @@ import numpy as np
 from vfr.records import FaceSet, Floats
 from vfr.scorers.image_sets import NearestSetModel, subspace
 from vfr.scorers.sampling import Sampled
-from vfr.solvers.checks import require_share
+from vfr.settings import Share
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +27,7 @@ class MsmModel(NearestSetModel):
 class Msm(Sampled):
     """Each set is a linear subspace."""
 
-    energy: float = 0.98
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_share(self, "energy")
+    energy: Share = 0.98
 
     def fit(self, sets: Sequence[FaceSet]) -> MsmModel:
         kept, owners = self.image_sets(sets)

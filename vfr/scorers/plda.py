@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from vfr import plda
-from vfr.errors import require
 from vfr.records import FaceSet, Floats, Ints
 from vfr.scorers.base import by_person
+from vfr.settings import Count, Range, Settings
 from vfr.vectors import best_by_owner, evenly
 
 # μ, F and Σ are learnt from at most this many values, which bounds a fit's time and memory.
@@ -38,21 +39,15 @@ class PersonModels:
 
 
 @dataclass(frozen=True)
-class StandardPlda:
+class StandardPlda(Settings):
     """One class a video, all with the same within-class covariance."""
 
-    identity_rank: int = 64  # p
-    within_rank: int = 32  # q
-    iterations: int = 3
-    noise_floor: float = 0.01  # the least of Σ, as a share of the mean variance
+    identity_rank: Annotated[int, Range(1, 512)] = 64  # p
+    within_rank: Annotated[int, Range(0, 256)] = 32  # q
+    iterations: Annotated[int, Range(0, 200)] = 3
+    noise_floor: Annotated[float, Range(1e-6, 100)] = 0.01  # of Σ, over the mean variance
     # Learn F from one class a person, on a bounded sample. The paper has one a video, on all.
     pooled: bool = True
-
-    def __post_init__(self) -> None:
-        require(1 <= self.identity_rank <= 512, "identity_rank must be from 1 to 512")
-        require(0 <= self.within_rank <= 256, "within_rank must be from 0 to 256")
-        require(1e-6 <= self.noise_floor <= 100, "noise_floor must be from 1e-6 to 100")
-        require(0 <= self.iterations <= 200, "iterations must be from 0 to 200")
 
     def fit(self, sets: Sequence[FaceSet]) -> PldaModel:
         sets = sorted(sets, key=lambda each: each.person)
@@ -80,18 +75,11 @@ class StandardPlda:
 class Hplda(StandardPlda):
     """Each video is clustered into local models, each with a within-class covariance of its own."""
 
-    threshold: float = 0.0  # δ
-    smallest_cluster: int = 4  # η
+    threshold: Annotated[float, Range()] = 0.0  # δ
+    smallest_cluster: Count = 4  # η
     # Imaginary frames that draw each G towards the shared one. 0 is the paper's free, joint fit.
-    shrinkage: float = 1000.0
-    fade: float = 0.2  # see `LocalModels.fading`
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require(np.isfinite(self.threshold), "threshold must be a finite number")
-        require(self.smallest_cluster >= 1, "smallest_cluster must be 1 or more")
-        require(0 <= self.shrinkage <= 1e12, "shrinkage must be from 0 to 1e12")
-        require(0 <= self.fade <= 10, "fade must be from 0 to 10")
+    shrinkage: Annotated[float, Range(0, 1e12)] = 1000.0
+    fade: Annotated[float, Range(0, 10)] = 0.2  # see `LocalModels.fading`
 
     def fit(self, sets: Sequence[FaceSet]) -> PldaModel:
         shared, people = self.fit_shared(sets), by_person(sets)

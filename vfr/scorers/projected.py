@@ -6,24 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from vfr.features.projections import (
-    Dsnpe,
-    Lda,
-    LinearMap,
-    Lltsa,
-    Npe,
-    Pca,
-    Pltsa,
-    Projection,
-    Spp,
-    Wdspp,
-)
 from vfr.records import FaceSet, Floats, Ints
 from vfr.scorers.knn import NeighbourModel
+from vfr.scorers.projections.base import LinearMap, Projection
+from vfr.scorers.projections.classical import Lda, Pca
+from vfr.scorers.projections.graphs import Dsnpe, Npe, Spp
+from vfr.scorers.projections.tangent import Lltsa, Pltsa
+from vfr.scorers.projections.wdspp import Wdspp
 from vfr.scorers.sampling import Sampled, stacked
+from vfr.scorers.solvers.linear import members
 from vfr.scorers.sparse import LassoModel, Src
-from vfr.solvers.checks import require_choice
-from vfr.solvers.linear import members
 from vfr.vectors import unit
 
 Classifier = Literal["cosine", "euclidean", "svm", "src"]
@@ -65,11 +57,6 @@ class Projected(Projection, Sampled):
     """Makes a scorer of a projection. List the projection first, so that its defaults win."""
 
     classifier: Classifier = "cosine"
-
-    def __post_init__(self) -> None:
-        Projection.__post_init__(self)
-        Sampled.__post_init__(self)
-        require_choice(self, "classifier", Classifier)
 
     def fit(self, sets: Sequence[FaceSet]) -> ProjectedModel:
         rows, labels = stacked(self.people(sets))

@@ -1,6 +1,5 @@
 """From a gallery's face sets to the bounded, unit-length rows that a scorer learns from."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,23 +7,15 @@ import numpy as np
 
 from vfr.errors import require
 from vfr.records import FaceSet, Floats, Ints
-from vfr.solvers.checks import require_positive
-from vfr.solvers.linear import squared_lengths
-from vfr.vectors import unit
+from vfr.scorers.base import by_person
+from vfr.settings import Count, Settings
+from vfr.vectors import farthest_points, unit
 
 
 def varied_rows(rows: Floats, limit: int) -> Floats:
     """At most `limit` rows at unit length, each chosen as the least like those chosen before."""
     rows = unit(rows)
-    if len(rows) <= limit:
-        return rows
-    chosen = [int(squared_lengths(rows - rows.mean(axis=0)).argmin())]
-    likeness = np.full(len(rows), -np.inf)
-    while len(chosen) < limit:
-        likeness = np.maximum(likeness, rows @ rows[chosen[-1]])
-        likeness[chosen[-1]] = np.inf
-        chosen.append(int(likeness.argmin()))
-    return rows[sorted(chosen)]
+    return rows if len(rows) <= limit else rows[sorted(farthest_points(rows, limit))]
 
 
 def stacked(groups: Sequence[Floats]) -> tuple[Floats, Ints]:
@@ -33,22 +24,16 @@ def stacked(groups: Sequence[Floats]) -> tuple[Floats, Ints]:
 
 
 def _by_person(sets: Sequence[FaceSet]) -> list[list[Floats]]:
-    people = defaultdict(list)
-    for face_set in sets:
-        if len(face_set.vectors):
-            people[face_set.person].append(face_set.vectors)
-    require(people and len(people) == max(people) + 1, "every person needs at least one face")
-    return [people[person] for person in sorted(people)]
+    people = by_person([each for each in sets if len(each.vectors)])
+    require(people and len(people) == people[-1][0].person + 1, "every person needs a face")
+    return [[each.vectors for each in own] for own in people]
 
 
 @dataclass(frozen=True)
-class Sampled:
+class Sampled(Settings):
     """The setting that bounds a scorer's time and memory, however long the videos are."""
 
-    exemplars: int = 100  # the most frames kept of a person, or of a set by the set scorers
-
-    def __post_init__(self) -> None:
-        require_positive(self, "exemplars")
+    exemplars: Count = 100  # the most frames kept of a person, or of a set by the set scorers
 
     def people(self, sets: Sequence[FaceSet]) -> list[Floats]:
         """Each person's exemplars."""

@@ -8,9 +8,9 @@ import numpy as np
 from vfr.records import FaceSet, Floats
 from vfr.scorers.image_sets import AffineHull, NearestSetModel
 from vfr.scorers.sampling import Sampled
-from vfr.solvers.checks import require_positive, require_share
-from vfr.solvers.dictionary import Dictionary
-from vfr.solvers.linear import rows_with_gram, squared_lengths
+from vfr.scorers.solvers.dictionary import Dictionary
+from vfr.scorers.solvers.linear import rows_with_gram, squared_lengths
+from vfr.settings import Count, Positive, Share
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +37,12 @@ class SanpModel(NearestSetModel):
 class Sanp(Sampled):
     """The nearest points of two affine hulls that a few frames of each set can also make."""
 
-    energy: float = 0.95
-    fidelity: float = 0.01  # λ₁: how closely each point must be made from its set's frames
-    sparsity: float = 0.1  # λ₂ and λ₃, as shares of the penalty at which no frame would be used
-    iterations: int = 300
+    energy: Share = 0.95
+    fidelity: Positive = 0.01  # λ₁: how closely each point must be made from its set's frames
+    sparsity: Share = 0.1  # λ₂ and λ₃, as shares of the penalty at which no frame would be used
+    iterations: Count = 300
     # Multiply by the hulls' ranks, as published. That favours whoever has the fewest frames.
     by_rank: bool = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_share(self, "energy", "sparsity")
-        require_positive(self, "fidelity", "iterations")
 
     def fit(self, sets: Sequence[FaceSet]) -> SanpModel:
         kept, owners = self.image_sets(sets)

@@ -7,8 +7,8 @@ import numpy as np
 
 from vfr.records import FaceSet, Floats
 from vfr.scorers.coding import Coder, CodingModel
-from vfr.solvers.checks import require_positive
-from vfr.solvers.dictionary import Dictionary
+from vfr.scorers.solvers.dictionary import Dictionary
+from vfr.settings import Count, Positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +34,7 @@ class SrlsrModel(LassoModel):
 
 @dataclass(frozen=True)
 class IterativeCoder(Coder):
-    iterations: int = 60
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "iterations")
+    iterations: Count = 60
 
 
 @dataclass(frozen=True)
@@ -53,11 +49,7 @@ class Nnls(IterativeCoder):
 class Src(IterativeCoder):
     """The lasso."""
 
-    penalty: float = 0.01
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "penalty")
+    penalty: Positive = 0.01
 
     def fit(self, sets: Sequence[FaceSet]) -> LassoModel:
         return LassoModel(self.classes(sets), self.penalty, self.iterations)

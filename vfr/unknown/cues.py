@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vfr.plda.em import principal_axes
+from vfr.plda.em import loadings
 from vfr.records import FaceSet, Floats, Ints
 from vfr.vectors import best_by_owner, evenly, unit
 
@@ -69,7 +69,7 @@ class Whitening:
         spread = np.concatenate(residuals)
         variances = (spread**2).mean(axis=0)
         scales = 1 / np.sqrt(variances + 0.3 * variances.mean() + 1e-9)
-        axes = principal_axes(spread * scales, min(_WHITENED_AXES, len(spread) // 4 + 1))
+        axes = loadings(spread * scales, min(_WHITENED_AXES, len(spread) // 4 + 1))
         damping = 1 - 1 / np.sqrt(1 + (axes**2).sum(axis=0))
         axes = (unit(axes.T).T * np.sqrt(damping)).astype(np.float32)
         return cls(scales, axes, np.mean(means, axis=0))

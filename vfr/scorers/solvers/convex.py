@@ -3,7 +3,8 @@
 import numpy as np
 
 from vfr.records import Floats
-from vfr.solvers.linear import NEGLIGIBLE, rows_with_gram
+from vfr.scorers.solvers.linear import rows_with_gram
+from vfr.vectors import NEGLIGIBLE
 
 MAX_ITERATIONS = 500
 TOLERANCE = 1e-7

@@ -3,7 +3,8 @@
 import numpy as np
 
 from vfr.records import Floats, Ints
-from vfr.solvers.linear import NEGLIGIBLE, class_means, members, squared_lengths
+from vfr.scorers.solvers.linear import class_means, members, squared_lengths
+from vfr.vectors import NEGLIGIBLE
 
 SMALLEST_TO_SPLIT = 8
 POINTS_PER_CLUSTER = 5

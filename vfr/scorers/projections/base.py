@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from vfr.records import Floats, Ints
-from vfr.solvers.checks import require_positive, require_share
-from vfr.solvers.linear import principal_axes
-from vfr.vectors import unit
+from vfr.settings import Count, Settings, Share
+from vfr.vectors import principal_axes, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +31,12 @@ class Samples:
 
 
 @dataclass(frozen=True)
-class Projection(ABC):
+class Projection(Settings, ABC):
     """A frozen dataclass of settings that learns a linear map to fewer dimensions."""
 
-    dimensions: int = 100  # the most that the map keeps
-    energy: float = 0.99  # the share of the variance that the first PCA keeps ...
-    components: int = 300  # ... in at most this many components
-
-    def __post_init__(self) -> None:
-        require_positive(self, "dimensions", "components")
-        require_share(self, "energy")
+    dimensions: Count = 100  # the most that the map keeps
+    energy: Share = 0.99  # the share of the variance that the first PCA keeps ...
+    components: Count = 300  # ... in at most this many components
 
     @abstractmethod
     def directions(self, samples: Samples) -> Floats:

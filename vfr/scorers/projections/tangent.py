@@ -3,16 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from vfr.features.projections.base import Projection, Samples
-from vfr.features.projections.graphs import nearest_others
 from vfr.records import Floats, Ints
-from vfr.solvers.checks import require_non_negative, require_positive
-from vfr.solvers.embedding import cheapest_directions, scatter
-from vfr.solvers.linear import members, principal_axes, squared_lengths
-from vfr.solvers.xmeans import xmeans
+from vfr.scorers.projections.base import Projection, Samples
+from vfr.scorers.projections.graphs import nearest_others
+from vfr.scorers.solvers.embedding import cheapest_directions, scatter
+from vfr.scorers.solvers.linear import members, squared_lengths
+from vfr.scorers.solvers.xmeans import xmeans
+from vfr.settings import Count, Range
+from vfr.vectors import principal_axes
 
 CLUSTERED_COMPONENTS = 10
 
@@ -27,13 +29,9 @@ def misalignment(block: Floats, tangents: int) -> Floats:
 
 @dataclass(frozen=True)
 class TangentAlignment(Projection):
-    dimensions: int = 40
-    components: int = 50
-    tangents: int = 3  # the dimension of each block's chart
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_non_negative(self, "tangents")
+    dimensions: Count = 40
+    components: Count = 50
+    tangents: Annotated[int, Range(0)] = 3  # the dimension of each block's chart
 
     @abstractmethod
     def blocks(self, samples: Samples) -> Iterable[Ints]:
@@ -53,11 +51,7 @@ class TangentAlignment(Projection):
 class Lltsa(TangentAlignment):
     """Linear local tangent space alignment: a block around every sample."""
 
-    neighbours: int = 9  # besides the sample itself
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "neighbours")
+    neighbours: Count = 9  # besides the sample itself
 
     def blocks(self, samples: Samples) -> Iterable[Ints]:
         nearest = nearest_others(samples.components, self.neighbours)

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from sklearn.svm import SVC
 
-from vfr.solvers.convex import squared_hull_distance
-from vfr.solvers.lowrank import shrink_log, split_low_rank
-from vfr.solvers.xmeans import xmeans
+from vfr.scorers.solvers.convex import squared_hull_distance
+from vfr.scorers.solvers.lowrank import shrink_log, split_low_rank
+from vfr.scorers.solvers.xmeans import xmeans
 
 
 @given(st.floats(0, 5), st.floats(0.05, 50))

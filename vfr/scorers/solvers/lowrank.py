@@ -3,7 +3,7 @@
 import numpy as np
 
 from vfr.records import Floats
-from vfr.solvers.linear import soft_threshold
+from vfr.scorers.solvers.linear import soft_threshold
 
 GROWTH = 1.2
 MAX_STIFFNESS = 1e7

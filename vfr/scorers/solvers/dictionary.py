@@ -6,7 +6,8 @@ from functools import reduce
 import numpy as np
 
 from vfr.records import Floats
-from vfr.solvers.linear import principal_axes, squared_lengths
+from vfr.scorers.solvers.linear import squared_lengths
+from vfr.vectors import principal_axes
 
 # ADMM's step, for atoms of unit length, and its over-relaxation.
 STEP = 0.2

@@ -5,11 +5,10 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize, nnls
 from sklearn.linear_model import Lasso, Ridge, orthogonal_mp
 
-from vfr.solvers.dictionary import Dictionary
-from vfr.solvers.ksvd import learn_atoms, matching_pursuit
-from vfr.solvers.linear import principal_axes
-from vfr.solvers.robust import collaborative_codes, sparse_codes
-from vfr.vectors import unit
+from vfr.scorers.solvers.dictionary import Dictionary
+from vfr.scorers.solvers.ksvd import learn_atoms, matching_pursuit
+from vfr.scorers.solvers.robust import collaborative_codes, sparse_codes
+from vfr.vectors import principal_axes, unit
 
 
 def problem(atoms, width, seed=0):

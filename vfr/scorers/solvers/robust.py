@@ -7,8 +7,8 @@ the codes x and the errors e, and run a fixed number of iterations to keep rows 
 import numpy as np
 
 from vfr.records import Floats
-from vfr.solvers.dictionary import Dictionary
-from vfr.solvers.linear import soft_threshold
+from vfr.scorers.solvers.dictionary import Dictionary
+from vfr.scorers.solvers.linear import soft_threshold
 
 # The ℓ₁ coder's ADMM steps: on the codes, and on the errors of a single pixel.
 CODE_STEP = 20.0

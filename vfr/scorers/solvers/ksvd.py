@@ -3,8 +3,8 @@
 import numpy as np
 
 from vfr.records import Floats
-from vfr.solvers.linear import NEGLIGIBLE, squared_lengths
-from vfr.vectors import unit
+from vfr.scorers.solvers.linear import squared_lengths
+from vfr.vectors import NEGLIGIBLE, unit
 
 
 def matching_pursuit(atoms: Floats, rows: Floats, sparsity: int) -> Floats:

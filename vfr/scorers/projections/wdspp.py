@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vfr.features.projections.base import Projection, Samples
 from vfr.records import Floats
-from vfr.solvers.checks import require_non_negative, require_positive
-from vfr.solvers.embedding import cheapest_directions, scatter, within_scatter
-from vfr.solvers.linear import class_means, members, squared_distances
+from vfr.scorers.projections.base import Projection, Samples
+from vfr.scorers.solvers.embedding import cheapest_directions, scatter, within_scatter
+from vfr.scorers.solvers.linear import class_means, members, squared_distances
+from vfr.settings import NonNegative, Positive
 from vfr.vectors import unit
 
 STEEPNESS = 10
@@ -18,14 +18,9 @@ STEEPNESS = 10
 class Wdspp(Projection):
     """Keeps how classmates rebuild each other, draws classes in and pushes their means apart."""
 
-    locality: float = 0.08  # λ₁: the cost of leaning on distant classmates
-    evenness: float = 1.0  # λ₂: the cost of unequal weights
-    radius: float = 0.1  # σ: the distance beyond which a classmate is distant
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "locality", "radius")
-        require_non_negative(self, "evenness")
+    locality: Positive = 0.08  # λ₁: the cost of leaning on distant classmates
+    evenness: NonNegative = 1.0  # λ₂: the cost of unequal weights
+    radius: Positive = 0.1  # σ: the distance beyond which a classmate is distant
 
     def class_graph(self, rows: Floats) -> Floats:
         """Row i holds the weights θ with which its classmates rebuild sample i."""

@@ -8,13 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vfr.features.projections.base import Projection, Samples
 from vfr.records import Floats, Ints
-from vfr.solvers.checks import require_positive
-from vfr.solvers.dictionary import Dictionary
-from vfr.solvers.embedding import between_scatter, cheapest_directions, scatter, within_scatter
-from vfr.solvers.linear import NEGLIGIBLE, squared_lengths
-from vfr.vectors import unit
+from vfr.scorers.projections.base import Projection, Samples
+from vfr.scorers.solvers.dictionary import Dictionary
+from vfr.scorers.solvers.embedding import (
+    between_scatter,
+    cheapest_directions,
+    scatter,
+    within_scatter,
+)
+from vfr.scorers.solvers.linear import squared_lengths
+from vfr.settings import Count, Positive
+from vfr.vectors import NEGLIGIBLE, unit
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -40,11 +45,7 @@ def nearest_others(points: Floats, count: int) -> Ints:
 class Npe(Projection):
     """Neighbourhood preserving embedding: each sample is an affine mix of its neighbours."""
 
-    neighbours: int = 5
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "neighbours")
+    neighbours: Count = 5
 
     def graph(self, points: Floats) -> "csr_array":
         from scipy.sparse import csr_array
@@ -68,12 +69,8 @@ class Npe(Projection):
 class Spp(Projection):
     """Sparsity preserving projection: each sample is a lasso fit of all the others."""
 
-    penalty: float = 0.01
-    iterations: int = 50
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_positive(self, "penalty", "iterations")
+    penalty: Positive = 0.01
+    iterations: Count = 50
 
     def graph(self, points: Floats, groups: Ints | None = None) -> "csr_array":
         """With `groups`, only the weights between samples of one group are kept."""

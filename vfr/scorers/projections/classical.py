@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vfr.features.projections.base import Projection, Samples
 from vfr.records import Floats
-from vfr.solvers.embedding import between_scatter, cheapest_directions
+from vfr.scorers.projections.base import Projection, Samples
+from vfr.scorers.solvers.embedding import between_scatter, cheapest_directions
 from vfr.vectors import unit
 
 

@@ -8,10 +8,12 @@ from sklearn.linear_model import Lasso
 from sklearn.manifold import LocallyLinearEmbedding
 from sklearn.manifold._locally_linear import barycenter_kneighbors_graph
 
-from vfr.features.projections import Dsnpe, Lda, Lltsa, Npe, Pca, Pltsa, Spp, Wdspp
-from vfr.features.projections.base import Samples
-from vfr.features.projections.graphs import nearest_others
-from vfr.solvers.embedding import cheapest_directions
+from vfr.scorers.projections.base import Samples
+from vfr.scorers.projections.classical import Lda, Pca
+from vfr.scorers.projections.graphs import Dsnpe, Npe, Spp, nearest_others
+from vfr.scorers.projections.tangent import Lltsa, Pltsa
+from vfr.scorers.projections.wdspp import Wdspp
+from vfr.scorers.solvers.embedding import cheapest_directions
 from vfr.vectors import unit
 
 RNG = np.random.default_rng(0)

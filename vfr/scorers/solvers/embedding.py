@@ -3,7 +3,7 @@
 import numpy as np
 
 from vfr.records import Floats, Ints
-from vfr.solvers.linear import class_means, squared_lengths
+from vfr.scorers.solvers.linear import class_means, squared_lengths
 
 
 def scatter(rows: Floats) -> Floats:

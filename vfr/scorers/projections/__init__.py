@@ -1,0 +1,1 @@
+"""Projections learn a linear map from feature vectors to fewer dimensions."""
