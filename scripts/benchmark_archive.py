@@ -18,13 +18,13 @@ import numpy as np
 
 import vfr
 from vfr.archive import Index
-from vfr.archive.marks import store_people
+from vfr.archive.annotations import store_people
 from vfr.archive.search import Search
 from vfr.cli import options
 from vfr.demo import make_clips
-from vfr.records import Floats
+from vfr.records import ClipInfo, Floats
 from vfr.store.database import Database
-from vfr.store.index import FORMAT, Content, Kept, Tables
+from vfr.store.index import FORMAT, Kept
 
 _FACES_OF_A_FILE = 100
 _PHOTO_QUERIES = 40
@@ -67,25 +67,28 @@ def speed(recipe: str, models: Path | None, keep: Path | None, tracks: int) -> N
 def add_strangers(index: Index, count: int) -> None:
     """Each is seen five times on average, and no two tracks are joined: the slowest case.
 
-    Their looks have the mean and the spread of the demo's, in random directions.
+    Their templates have the mean and the spread of the demo's, in random directions.
     """
-    rng, real = np.random.default_rng(0), index.gallery.matcher().roster.looks
+    rng, real = np.random.default_rng(0), index.gallery.fitted().matcher.templates.means
     centre, spread = real.mean(axis=0), real.std(axis=0)
-    with Database(index.path, FORMAT).writing() as connection:
-        tables = Tables(connection)
-        model = tables.tracks(next(iter(tables.roll())))[0]
+    with Database(index.path, FORMAT).writing() as tables:
+        model, *_ = tables.tracks(*tables.sample(1)).values()
 
-        def face(place: int) -> list[Kept]:
+        def face(place: int) -> Kept:
             person = np.random.default_rng(rng.integers(count // 5)).normal(size=len(centre))
-            look = centre + spread * (person + 0.3 * rng.normal(size=len(centre)))
-            look *= np.linalg.norm(model.look.astype(float)) / np.linalg.norm(look)
-            trail = model.trail + np.array([10 * place, 0, 0, 0, 0])
-            track = replace(model, trail=trail, end=trail[-1, 0], look=look.astype(np.float16))
-            return [Kept(track, ())]
+            template = centre + spread * (person + 0.3 * rng.normal(size=len(centre)))
+            template *= np.linalg.norm(model.template.astype(float)) / np.linalg.norm(template)
+            trajectory = model.trajectory + np.array([10 * place, 0, 0, 0, 0])
+            track = replace(
+                model,
+                trajectory=trajectory,
+                end=trajectory[-1, 0],
+                template=template.astype(np.float16),
+            )
+            return {track: ()}
 
         for number in range(count // _FACES_OF_A_FILE):
-            content = Content(f"synthetic {number}", False, (320, 240), 3600.0, None)
-            clip = tables.set_content(content, 0)
+            clip = tables.set_clip(f"synthetic {number}", 0, ClipInfo(False, (320, 240), 3600.0))
             tables.set_file(Path(f"/synthetic/{number}.mp4"), clip)
             store_people(tables, clip, map(face, range(_FACES_OF_A_FILE)))
 
@@ -115,37 +118,29 @@ def accuracy(lfw: Path, recipe: str, models: Path | None, keep: Path | None) -> 
     groups(Index(index.path, index.path.with_name("none.vfr"), models))
 
 
-def is_labelled(trail: Floats) -> bool:
+def is_labelled(trajectory: Floats) -> bool:
     """LFW names only the face in the middle of its 250 pixels."""
-    return bool(np.abs(trail[0, 1:3] + trail[0, 3:] / 2 - 125).max() < 25)
+    return bool(np.abs(trajectory[0, 1:3] + trajectory[0, 3:] / 2 - 125).max() < 25)
 
 
 def by_name(index: Index, owned: Counter[str]) -> None:
-    """An archive's size acts only through the bar, so larger ones are tried by their bars."""
-    matcher = index.gallery.matcher()
-    with Database(index.path, FORMAT).reading() as connection:
-        tables = Tables(connection)
-        search, people = Search(tables, matcher, 0.01, {}), range(len(matcher.names))
-        hits = [
-            (person, hit, tables.paths(tables.clip_of(hit.presence))[0])
-            for person in people
-            for hit in search.hits(person, likely=True)
-            if is_labelled(hit.tracks[0].trail)
-        ]
-        wanted = sum(owned[name] for name in matcher.names)
-        for size in (tables.count_presences(), 10_000, 100_000, 1_000_000):
-            tables.count_presences = lambda size=size: size  # type: ignore[misc, method-assign]
-            larger = Search(tables, matcher, 0.01, {})
-            for kind, bars in (("sure", larger.sure_bars), ("likely", larger.likely_bars)):
+    """An archive's size acts only through the threshold, so larger ones are tried by theirs."""
+    _, recipe, matcher = index.gallery.fitted()
+    wanted = sum(owned[name] for name in matcher.names)
+    with Database(index.path, FORMAT).reading() as tables:
+        for size in (tables.count_clusters(), 10_000, 100_000, 1_000_000):
+            tables.count_clusters = lambda size=size: size  # type: ignore[misc, method-assign]
+            search = Search(tables, recipe, matcher, {})
+            for kind in ("sure", "likely"):
                 found = {
-                    (path, matcher.names[person])
-                    for person, hit, path in hits
-                    if hit.candidates[0].score >= bars[person]
-                    if kind == "likely" or not hit.doubt
+                    (tables.paths(tables.clip_of(hit.cluster.row))[0], name)
+                    for name in matcher.names
+                    for hit in search.hits(name, likely=kind == "likely")
+                    if is_labelled(hit.track.trajectory)
                 }
                 right = sum(path.parent.name == name for path, name in found)
                 print(
-                    f"{len(people)} names, bar for {size} faces, {kind}: "
+                    f"{len(matcher.names)} names, threshold for {size} faces, {kind}: "
                     f"{right} of {wanted} found, {len(found) - right} wrong"
                 )
 
@@ -155,7 +150,7 @@ def by_photo(index: Index, people: list[Path], owned: Counter[str]) -> None:
         result.source.parent.name == person.name
         for person in people
         for result in index.search(min(person.iterdir()))
-        if any(is_labelled(each.trail) for each in result.appearances)
+        if any(is_labelled(each.trajectory) for each in result.appearances)
     ]
     wanted = sum(owned[person.name] for person in people)
     print(f"{len(people)} photos: {sum(found)} of {wanted} found, {found.count(False)} wrong")
@@ -166,7 +161,7 @@ def groups(index: Index) -> None:
         Counter(
             file.source.parent.name
             for file in stranger.files
-            if is_labelled(file.appearances[0].trail)
+            if is_labelled(file.appearances[0].trajectory)
         )
         for stranger in index.unknowns(None)
     ]

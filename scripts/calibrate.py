@@ -1,4 +1,4 @@
-"""Make the constants behind "unknown": vfr/unknown/constants.json.
+"""Make the constants behind "unknown": vfr/matching/constants.json.
 
     python scripts/calibrate.py DATA classic
     python scripts/calibrate.py DATA neural --models DIR
@@ -22,32 +22,31 @@ import msgspec
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-import vfr.unknown
+import vfr.matching
 from vfr.demo import drift, write_clip
 from vfr.features import Embedding
-from vfr.pipeline.crop import from_snapshot
-from vfr.pipeline.enrol import Described, describe_source, examine_to_enrol, face_sets, subject_of
-from vfr.pipeline.footage import examine
-from vfr.pipeline.join import join, main_subject, pooled
-from vfr.pipeline.recipe import RECIPES, Recipe
+from vfr.gallery.enrolment import EnrolledVectors, face_sets, main_subject
+from vfr.gallery.recipe import RECIPES, Recipe
+from vfr.jobs import in_threads
+from vfr.matching.calibration import Calibration, Calibrator, key_of
+from vfr.matching.linking import pooled
+from vfr.matching.templates import Templates, pair_features
+from vfr.pipeline.chain import examine
 from vfr.records import Floats
-from vfr.unknown import Calibration, Gauge, Roster, pair_cues
-from vfr.unknown.calibration import key_of
-from vfr.workers import in_threads
 
-CONSTANTS = Path(vfr.unknown.__file__).with_name("constants.json")
-HISTOGRAM_CUES = ("fullness", "flatness")
-PAIR_CUES = ("direction", "focus", *HISTOGRAM_CUES)
-GALLERY_CUES = (
-    *PAIR_CUES,
+CONSTANTS = Path(vfr.matching.__file__).with_name("constants.json")
+HISTOGRAM_FEATURES = ("first_moments", "fourth_moments")
+PAIR_FEATURES = ("cosine", "squared_norms", *HISTOGRAM_FEATURES)
+GALLERY_FEATURES = (
+    *PAIR_FEATURES,
     "whitened",
-    "trust",
+    "cohort_weight",
     "centred",
-    "rivals",
-    "rivals_spread",
+    "cohort_mean",
+    "cohort_deviation",
     "runner_up",
-    "kinship",
-    "size",
+    "cohort_similarity",
+    "gallery_size",
 )
 GALLERY_SIZES = (1, 2, 3, 5, 7, 10, 20, 37, 76)
 rng = np.random.default_rng(0)
@@ -58,9 +57,9 @@ class Seen:
     """One file's main subject."""
 
     path: Path
-    described: Described
-    look: Floats  # as a probe
-    pieces: list[Floats]  # the looks of its tracks, and of their halves
+    enrolled: EnrolledVectors
+    template: Floats  # as a probe
+    pieces: list[Floats]  # the templates of its tracks, and of their halves
 
     @property
     def person(self) -> str:
@@ -78,22 +77,26 @@ class Setting:
 @dataclass(frozen=True, eq=False)
 class Trial:
     setting: str
-    cues: dict[str, float]  # of the best match
+    features: dict[str, float]  # of the best match
     stranger: bool
     right: bool
 
 
 def see(path: Path, recipe: Recipe) -> Seen | None:
-    snapshots, _ = subject_of(examine_to_enrol(path, recipe), recipe)
-    footage = examine(path, recipe, keep=64)
-    if not (snapshots and footage.tracks):
+    enrolled, linker = main_subject(path, recipe).vectors, recipe.linker
+    footage = examine(path, recipe.front_end, keep=64)
+    if not (enrolled and footage.tracks):
         return None
-    subject = pooled(main_subject(join(footage.tracks, recipe), footage.size, recipe))
-    # These clips show one person large; leaving out what failed to join would flatter the joining.
-    own = [track for track in footage.tracks if np.median(track.trail[:, 3]) > 0.7 * subject.side]
+    subject = pooled(linker.main_subject(linker.link(footage.tracks), footage.info.size))
+    # These clips show one person large; leaving out what failed to link would flatter the linker.
+    own = [
+        track for track in footage.tracks if np.median(track.trajectory[:, 3]) > 0.7 * subject.side
+    ]
     own = own if "pointing04" in path.parts else subject.tracks
     halves = [
-        np.average([each.look for each in half], axis=0, weights=[each.quality for each in half])
+        np.average(
+            [each.descriptor for each in half], axis=0, weights=[each.quality for each in half]
+        )
         for track in own
         for half in (
             track.samples[: len(track.samples) // 2],
@@ -101,10 +104,11 @@ def see(path: Path, recipe: Recipe) -> Seen | None:
         )
         if half
     ]
-    crops = [from_snapshot(each) for each in snapshots]
-    described = describe_source(crops, recipe, is_photo=footage.is_photo)
     return Seen(
-        path, described, subject.look, [track.look for track in own] if len(own) > 2 else halves
+        path,
+        enrolled,
+        subject.template,
+        [track.template for track in own] if len(own) > 2 else halves,
     )
 
 
@@ -180,14 +184,12 @@ def gallery_trials(settings: dict[str, Setting]) -> Iterator[Trial]:
 
 
 def _try(people: list[list[Seen]], settings: dict[str, Setting]) -> Iterator[Trial]:
-    sources = ([seen.described for seen in own] for own in people)
-    roster = Roster.fit(
-        [each for index, own in enumerate(sources) for each in face_sets(index, own, looks=True)]
-    )
+    sources = {index: [seen.enrolled for seen in own] for index, own in enumerate(people)}
+    templates = Templates.fit(face_sets(sources, descriptors=True))
     names, enrolled = [own[0].person for own in people], {seen for own in people for seen in own}
     for name, setting in settings.items():
         known = [
-            (seen, seen.look)
+            (seen, seen.template)
             for seen in setting.probes
             if seen.person in names and seen not in enrolled
         ]
@@ -195,36 +197,47 @@ def _try(people: list[list[Seen]], settings: dict[str, Setting]) -> Iterator[Tri
             [seen for seen in setting.probes if seen.person not in names], 60 + 5 * len(people)
         )
         probes = known + [
-            (seen, look) for seen in strangers for look in (seen.look, *draw(seen.pieces[1:], 1))
+            (seen, template)
+            for seen in strangers
+            for template in (seen.template, *draw(seen.pieces[1:], 1))
         ]
-        looks = np.stack([look for _, look in probes]).astype(np.float32)
-        cues = roster.cues(looks)
-        bests = (roster.resemblance(looks) if len(people) > 2 else cues["whitened"]).argmax(axis=1)
-        cues = dict(zip(cues, np.broadcast_arrays(*cues.values()), strict=True))
+        rows = np.stack([template for _, template in probes]).astype(np.float32)
+        features = templates.features(rows)
+        bests = (templates.cosines(rows) if len(people) > 2 else features["whitened"]).argmax(
+            axis=1
+        )
+        features = dict(zip(features, np.broadcast_arrays(*features.values()), strict=True))
         for row, ((seen, _), best) in enumerate(zip(probes, bests, strict=True)):
-            values = {cue: float(cues[cue][row, best]) for cue in GALLERY_CUES}
+            values = {key: float(features[key][row, best]) for key in GALLERY_FEATURES}
             yield Trial(name, values, seen.person not in names, seen.person == names[best])
 
 
 def pair_trials(sets: dict[str, list[Seen]]) -> Iterator[Trial]:
     for name in ("pose", "walk", "grid", "filmed", "orl"):
-        pieces = [(seen, look) for seen in sets[name][:150] for look in (seen.look, *seen.pieces)]
-        looks = np.stack([look for _, look in pieces])
-        cues = pair_cues(looks, looks)
+        pieces = [
+            (seen, template)
+            for seen in sets[name][:150]
+            for template in (seen.template, *seen.pieces)
+        ]
+        templates = np.stack([template for _, template in pieces])
+        features = pair_features(templates, templates)
         for (row, (one, _)), (column, (other, _)) in combinations(enumerate(pieces), 2):
             same = one.person == other.person
-            # A subject's look contains its pieces, so those two are no fair trial.
-            apart = one is other and one.look is not pieces[row][1]
+            # A subject's template contains its pieces, so those two are no fair trial.
+            apart = one is other and one.template is not pieces[row][1]
             if not same or apart or (name == "orl" and one is not other):
                 yield Trial(
-                    name, {cue: float(cues[cue][row, column]) for cue in PAIR_CUES}, not same, same
+                    name,
+                    {key: float(features[key][row, column]) for key in PAIR_FEATURES},
+                    not same,
+                    same,
                 )
 
 
-def fit(trials: Sequence[Trial], without: Sequence[str]) -> Gauge:
-    """Weigh the cues by logistic regression, then set the bars by the worst setting."""
-    names = [name for name in trials[0].cues if name not in without]
-    cues = np.array([[trial.cues[name] for name in names] for trial in trials])
+def fit(trials: Sequence[Trial], without: Sequence[str]) -> Calibrator:
+    """Weigh the features by logistic regression, then set the thresholds by the worst setting."""
+    names = [name for name in trials[0].features if name not in without]
+    features = np.array([[trial.features[name] for name in names] for trial in trials])
     settings, setting = np.unique([trial.setting for trial in trials], return_inverse=True)
     right, stranger = np.array([(trial.right, trial.stranger) for trial in trials]).T
 
@@ -237,44 +250,44 @@ def fit(trials: Sequence[Trial], without: Sequence[str]) -> Gauge:
     def reached(share: float) -> Floats:
         return np.array(
             [
-                np.quantile(evidence[stranger & (setting == index)], 1 - share)
+                np.quantile(scores[stranger & (setting == index)], 1 - share)
                 for index in range(len(settings))
             ]
         )
 
-    weights, spread = balanced(right) * np.where(right, 1, 10), cues.std(axis=0)
+    weights, spread = balanced(right) * np.where(right, 1, 10), features.std(axis=0)
     for _ in range(3):
         model = LogisticRegression(C=0.05, max_iter=2000)
-        model.fit((cues - cues.mean(axis=0)) / spread, right, weights)
-        cue_weights = (model.coef_[0] / spread).round(3)
-        evidence = cues @ cue_weights
-        # The worst setting sets the bar for all, so it gets more say in the next round.
+        model.fit((features - features.mean(axis=0)) / spread, right, weights)
+        coefficients = (model.coef_[0] / spread).round(3)
+        scores = features @ coefficients
+        # The worst setting sets the threshold for all, so it gets more say in the next round.
         excess = reached(0.01) - reached(0.01).mean()
         weights *= np.where(right, 1, np.exp(0.4 * excess[setting]))
-    odds = LogisticRegression().fit(evidence[:, None] - evidence.mean(), right, balanced(stranger))
+    odds = LogisticRegression().fit(scores[:, None] - scores.mean(), right, balanced(stranger))
     slope = float(odds.coef_[0, 0])
-    gauge = Gauge(
-        dict(zip(names, cue_weights.tolist(), strict=True)),
+    calibrator = Calibrator(
+        dict(zip(names, coefficients.tolist(), strict=True)),
         (round(float(reached(0.1).max()), 3), round(float(reached(0.01).max()), 3)),
         round(float(np.median(reached(0.01) - reached(0.1))) / math.log(10), 3),
-        (round(slope, 4), round(float(odds.intercept_[0] - slope * evidence.mean()), 3)),
+        (round(slope, 4), round(float(odds.intercept_[0] - slope * scores.mean()), 3)),
     )
-    passes = evidence >= gauge.bar(0.01)
+    passes = scores >= calibrator.threshold(0.01)
     for index, name in enumerate(settings):
         own = setting == index
         print(
             f"{name:40} strangers named {passes[own & stranger].mean():6.2%}"
             f"   enrolled named {(passes & right)[own & ~stranger].sum()}/{(own & ~stranger).sum()}"
         )
-    return gauge
+    return calibrator
 
 
 def write(recipe: Recipe, sets: dict[str, list[Seen]]) -> None:
-    without = HISTOGRAM_CUES if isinstance(recipe.look, Embedding) else ()
+    without = HISTOGRAM_FEATURES if isinstance(recipe.descriptor, Embedding) else ()
     pair = fit(list(pair_trials(sets)), without)
     gallery = fit(list(gallery_trials(settings_of(sets))), without)
     constants = msgspec.json.decode(CONSTANTS.read_bytes())
-    constants[key_of(recipe.look)] = Calibration(pair, gallery, max(GALLERY_SIZES))
+    constants[key_of(recipe.descriptor)] = Calibration(pair, gallery, max(GALLERY_SIZES))
     CONSTANTS.write_bytes(msgspec.json.format(msgspec.json.encode(constants)) + b"\n")
 
 

@@ -14,6 +14,7 @@ CLASSES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CLASSES)
 def test_scikit_learns_own_checks_pass(kind):
     estimator = kind()

@@ -13,6 +13,8 @@ from tests.command import json_lines, run
 from tests.faces import portrait, scene
 from vfr.demo import orl_photo
 
+pytestmark = pytest.mark.slow
+
 
 def two_people(count=30):
     """person05 for the first half, then person22."""

@@ -14,7 +14,7 @@ from vfr.cli import main, options
 from vfr.detectors import Haar, haar
 from vfr.errors import VfrWarning
 from vfr.media import feed, live
-from vfr.native import Pool
+from vfr.opencv import Pool
 from vfr.store import database
 
 

@@ -4,57 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vfr.api import calibrate, enroll, identify, identify_all
+    from vfr.api import Session, Task, calibrate, enroll, identify, identify_all
     from vfr.archive import Index
-    from vfr.errors import VfrError, VfrWarning
+    from vfr.errors import CancelledError, NotFoundError, VfrError, VfrWarning
     from vfr.evaluation import Evaluation, Protocol, evaluate, load_dataset, save_evaluation
     from vfr.gallery import Gallery
-    from vfr.recogniser import Recogniser
     from vfr.report.outputs import Outputs
     from vfr.report.people import show_gallery
     from vfr.results import Appearance, Candidate, Enrolment, Event, Identification, Person, Reason
-    from vfr.watching import watch
+    from vfr.watching import Recogniser, watch
 
-__all__ = [
-    "Appearance",
-    "Candidate",
-    "Enrolment",
-    "Evaluation",
-    "Event",
-    "Gallery",
-    "Identification",
-    "Index",
-    "Outputs",
-    "Person",
-    "Protocol",
-    "Reason",
-    "Recogniser",
-    "VfrError",
-    "VfrWarning",
-    "calibrate",
-    "enroll",
-    "evaluate",
-    "identify",
-    "identify_all",
-    "load_dataset",
-    "save_evaluation",
-    "show_gallery",
-    "watch",
-]
+__all__ = [  # noqa: RUF022
+    "Session", "Task", "calibrate", "enroll", "identify", "identify_all", "Gallery", "Index",
+    "CancelledError", "NotFoundError", "VfrError", "VfrWarning", "Outputs", "show_gallery",
+    "Evaluation", "Protocol", "evaluate", "load_dataset", "save_evaluation", "Recogniser", "watch",
+    "Appearance", "Candidate", "Enrolment", "Event", "Identification", "Person", "Reason",
+]  # fmt: skip
 
-# Imported on first use, so that `vfr.plda` and `vfr --help` load no video library.
-_HOMES = (
-    "errors",
-    "results",
-    "gallery",
-    "api",
-    "recogniser",
-    "watching",
-    "archive",
-    "report.outputs",
-    "report.people",
-    "evaluation",
-)
+# Imported on first use, so that `vfr.plda` and the command's help load no video library.
+_HOMES = "errors", "results", "api", "watching", "report.outputs", "report.people", "evaluation"
 
 
 def __getattr__(name: str) -> Any:

@@ -1,94 +1,101 @@
-"""The main jobs as single calls."""
+"""The main jobs as single calls, and a session for a program that runs them for long."""
 
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
+from vfr.archive import Index
 from vfr.errors import MediaError, require
-from vfr.gallery import Gallery
+from vfr.gallery import Gallery, GalleryLike
 from vfr.gallery.derived import RefittedError
+from vfr.jobs import in_threads
+from vfr.matching.assignment import Policy
+from vfr.matching.timeline import decide
 from vfr.media import find_probes
-from vfr.paths import AnyPath, Paths, Progress, as_path, as_paths
-from vfr.pipeline.decide import decide
-from vfr.pipeline.footage import examine
-from vfr.pipeline.join import join
-from vfr.pipeline.match import Matcher, Policy
+from vfr.media.paths import AnyPath, Paths, as_path, as_paths
+from vfr.pipeline.chain import examine
+from vfr.progress import Meter, Progress, announced, ignore
+from vfr.records import Floats
 from vfr.results import Enrolment, Identification
-from vfr.workers import in_threads
 
-GalleryLike = Gallery | AnyPath | None
+Result = TypeVar("Result")
 
 
-def as_gallery(gallery: GalleryLike, models: AnyPath | None = None) -> Gallery:
-    if isinstance(gallery, Gallery):
-        return Gallery(gallery.path, models or gallery.models)
-    return Gallery(gallery, models)
+class Options(TypedDict, total=False):
+    """Of `identify`."""
+
+    models: AnyPath | None
+    closed_set: bool
+    false_accept: float
+    every_frame: bool
+    progress: Progress | None
 
 
 def enroll(
-    paths: Paths,
-    gallery: GalleryLike = None,
-    *,
-    name: str | None = None,
-    recipe: str | None = None,
-    models: AnyPath | None = None,
-    detector: str | None = None,
-    feature: str | None = None,
-    scorer: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-    progress: Progress | None = None,
+    paths: Paths, gallery: GalleryLike = None, *, models: AnyPath | None = None, **how: Any
 ) -> list[Enrolment]:
     """Add people to a gallery, which is made if need be. See `Gallery.enroll`."""
-    return as_gallery(gallery, models).enroll(
-        paths,
-        name=name,
-        recipe=recipe,
-        detector=detector,
-        feature=feature,
-        scorer=scorer,
-        settings=settings,
-        progress=progress,
-    )
+    return Gallery.of(gallery, models).enroll(paths, **how)
 
 
-def identify(
-    probe: AnyPath,
-    gallery: GalleryLike = None,
-    *,
-    models: AnyPath | None = None,
-    closed_set: bool = False,
-    false_accept: float = 0.01,
-    every_frame: bool = False,
-    progress: Progress | None = None,
-) -> Identification:
+def identify(probe: AnyPath, gallery: GalleryLike = None, **how: Unpack[Options]) -> Identification:
     """Who appears when in one video, photo or folder of frames. Raises if it cannot be read."""
-    job = _Job(as_gallery(gallery, models), Policy(false_accept, closed_set), every_frame, progress)
-    result = job.run(as_path(probe))
-    if result.status == "error":
-        raise MediaError(f"{result.source}: {result.message}")
-    return result
+    job = _Identifier(gallery, **how)
+    (path,) = announced([as_path(probe)], job.progress)
+    try:
+        return job.identify(path)
+    except MediaError as error:
+        raise type(error)(f"{path}: {error}") from error
 
 
 def identify_all(
-    probes: Paths,
-    gallery: GalleryLike = None,
-    *,
-    models: AnyPath | None = None,
-    closed_set: bool = False,
-    false_accept: float = 0.01,
-    every_frame: bool = False,
-    progress: Progress | None = None,
+    probes: Paths, gallery: GalleryLike = None, **how: Unpack[Options]
 ) -> Iterator[Identification]:
     """A result for each clip in `probes`, in order. One that cannot be read has status `error`."""
-    job = _Job(as_gallery(gallery, models), Policy(false_accept, closed_set), every_frame, progress)
-    return in_threads(job.run, find_probes(as_paths(probes)))
+    job = _Identifier(gallery, **how)
+    return in_threads(job.result, announced(find_probes(as_paths(probes)), job.progress))
+
+
+class _Identifier:
+    def __init__(
+        self,
+        gallery: GalleryLike,
+        *,
+        models: AnyPath | None = None,
+        closed_set: bool = False,
+        false_accept: float = 0.01,
+        every_frame: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self._policy, self._every_frame = Policy(false_accept, closed_set), every_frame
+        self._gallery, self.progress = Gallery.of(gallery, models), progress or ignore
+        self._gallery.fitted()  # refuses a bad gallery now, not at the first result
+
+    def identify(self, path: Path) -> Identification:
+        _, recipe, matcher = self._gallery.fitted()
+        how: Any = {"every_frame": self._every_frame, "progress": self.progress}
+        try:
+            footage = examine(path, recipe.front_end, scoring=matcher.scoring, **how)
+        except RefittedError:
+            return self.identify(path)
+        finally:
+            self.progress(path, 1)
+        return decide(path, footage, matcher, self._policy)
+
+    def result(self, path: Path) -> Identification:
+        try:
+            return self.identify(path)
+        except MediaError as error:
+            return Identification(path, "error", str(error))
 
 
 @dataclass(frozen=True)
-class Tightening:
+class Calibrated:
     strangers: int
     named_before: int
     named_after: int
@@ -101,65 +108,68 @@ def calibrate(
     *,
     models: AnyPath | None = None,
     progress: Progress | None = None,
-) -> Tightening:
+) -> Calibrated:
     """Make a gallery stricter, if footage of people who are not in it shows that it must be."""
-    gallery = as_gallery(gallery, models)
-    before, unread = gallery.matcher(), []
+    gallery, report, unread = Gallery.of(gallery, models), progress or ignore, []
+    _, recipe, matcher = gallery.fitted()
+    require(not matcher.categories, 'a gallery of categories has no "unknown" to calibrate')
 
-    def looks_in(path: Path) -> list[Any]:
+    def best_scores(path: Path) -> list[Floats]:
         try:
-            footage = examine(path, before.recipe, progress=progress)
-            problem, groups = footage.damage, join(footage.tracks, before.recipe)
+            footage = examine(path, recipe.front_end, progress=report)
+            problem, clusters = footage.info.damage, matcher.linker.link(footage.tracks)
         except MediaError as error:
-            problem, groups = str(error), []
+            problem, clusters = str(error), []
         if problem:
             unread.append(f"{path}: {problem}")
-        if progress:
-            progress(path, 1.0)
-        return [group.look for group in groups]
+        report(path, 1)
+        return [matcher.calibrated(each.template[None]).max() for each in clusters]
 
-    def named(matcher: Matcher) -> int:
-        return sum(
-            bool(matcher.evidence(look[None]).max() >= matcher.gauge.bar(0.01)) for look in looks
-        )
-
-    require(
-        not before.recipe.options.categories,
-        'a gallery of categories has no "unknown" to calibrate',
-    )
-    looks = [
-        look for found in in_threads(looks_in, find_probes(as_paths(strangers))) for look in found
-    ]
-    if not looks:
+    paths = announced(find_probes(as_paths(strangers)), report)
+    scores = np.array([score for own in in_threads(best_scores, paths) for score in own])
+    if not len(scores):
         raise MediaError(unread[0] if unread else "no face was found in the strangers' footage")
-    named_before = named(before)
-    gallery.tighten(np.stack(looks))
-    return Tightening(len(looks), named_before, named(gallery.matcher()), tuple(unread))
+    gallery.raise_threshold(offset := matcher.calibrator.shortfall(scores))
+    threshold = matcher.calibrator.threshold(0.01)
+    before, after = (int((scores >= threshold + rise).sum()) for rise in (0, offset))
+    return Calibrated(len(scores), before, after, tuple(unread))
 
 
-class _Job:
+class Task(Meter, Generic[Result]):
+    """Work in a thread of its own. After `cancel`, `result` raises CancelledError."""
+
+    def __init__(self, work: Callable[[Progress], Result]) -> None:
+        super().__init__()
+        future: Future[Result] = Future()
+        self.result, self.is_finished = future.result, future.done
+
+        def run() -> None:
+            try:
+                future.set_result(work(self))
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run, name="vfr-task", daemon=True).start()
+
+
+class Session:
+    """A gallery, with its models in memory, and an index. Neither need exist yet.
+
+    Any thread may use it, and it follows changes that other programs make.
+    """
+
     def __init__(
-        self, gallery: Gallery, policy: Policy, every_frame: bool, progress: Progress | None
+        self,
+        gallery: GalleryLike = None,
+        index: AnyPath | None = None,
+        models: AnyPath | None = None,
     ) -> None:
-        self._gallery, self._matcher = gallery, gallery.matcher()
-        self._policy, self._every_frame, self._progress = policy, every_frame, progress
+        self.gallery = Gallery.of(gallery, models)
+        self.index = Index(index, self.gallery)
 
-    def run(self, path: Path) -> Identification:
-        matcher = self._matcher
-        try:
-            footage = examine(
-                path,
-                matcher.recipe,
-                score=matcher.score,
-                every_frame=self._every_frame,
-                progress=self._progress,
-            )
-            result = decide(footage, matcher, self._policy)
-        except MediaError as error:
-            result = Identification(path, "error", str(error))
-        except RefittedError:
-            self._matcher = self._gallery.matcher()
-            return self.run(path)
-        if self._progress:
-            self._progress(path, 1.0)
-        return result
+    def identify(self, probes: Paths, **how: Unpack[Options]) -> list[Identification]:
+        return list(identify_all(probes, self.gallery, **how))
+
+    def start(self, job: Callable[..., Result], *args: Any, **how: Any) -> Task[Result]:
+        """Run any method that takes `progress`, such as `self.index.add`, in the background."""
+        return Task(lambda progress: job(*args, progress=progress, **how))

@@ -1,4 +1,7 @@
-"""The faults a user can mend. Each message is one line that says what to do."""
+"""The faults a user can mend. Each message is one line that says what to do.
+
+A message puts a parameter or a method in backticks, and the command line says its own word for it.
+"""
 
 import warnings
 
@@ -16,7 +19,19 @@ class MediaError(VfrError):
 
 
 class StoreError(VfrError):
-    """A gallery or index that is missing, damaged or not ours."""
+    """A gallery or index that is damaged, not ours, or cannot be changed as asked."""
+
+
+class NotFoundError(VfrError):
+    """A file, gallery, index, person or group that is not there."""
+
+
+class NoSuchFileError(MediaError, NotFoundError):
+    """Footage that is not there."""
+
+
+class CancelledError(VfrError):
+    """Work that was stopped on request."""
 
 
 class ModelError(VfrError):

@@ -1,14 +1,15 @@
-"""Spread independent jobs over this machine's cores, or over a Dask cluster."""
+"""Spread work over threads, this machine's cores or a Dask cluster."""
 
 import os
 import platform
 import signal
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent import futures
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from importlib import metadata
 from itertools import chain, islice
 from typing import Any, NoReturn, TypeVar
 
@@ -17,12 +18,30 @@ from vfr.errors import VfrError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Decoding, OpenCV and the networks all let go of the GIL, but the Python between them does not.
+_MOST_THREADS = 4
 # Enough that no worker waits for its next job, and few enough that results do not pile up.
 _JOBS_A_WORKER = 2
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _POLL_SECONDS = 10, 0.005
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """The results in order, working only a little ahead of the consumer."""
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    pool = futures.ThreadPoolExecutor(threads)
+    pending: deque[futures.Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > _JOBS_A_WORKER * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _give_up(item: object) -> NoReturn:
@@ -35,11 +54,13 @@ def run_jobs(
     *,
     scheduler: str | None = None,
     if_fatal: Callable[[Item], Result] = _give_up,
+    waiting: Callable[[Item], None] = lambda _: None,
 ) -> Generator[tuple[Item, Result], None, None]:
     """Each item with its result, as they complete. An exception in `work` ends them all.
 
     Both go to other processes, so they should be small: paths and a recipe. A job whose worker
-    dies is tried again, and if it is what kills them, `if_fatal` gives its result.
+    dies is tried again, and if it is what kills them, `if_fatal` gives its result. `waiting` is
+    called again and again with an item in hand, and may raise to stop them all.
     """
     items = iter(items)
     first = list(islice(items, 2))
@@ -55,7 +76,10 @@ def run_jobs(
                 pending[pool.submit(partial(work, item))] = item
             if not pending:
                 return
-            for future in pool.finished(list(pending)):
+            while not (finished := [future for future in pending if future.done()]):
+                waiting(next(iter(pending.values())))
+                time.sleep(_POLL_SECONDS)
+            for future in finished:
                 item = pending.pop(future)
                 yield item, pool.result(future, partial(work, item), partial(if_fatal, item))
 
@@ -79,9 +103,6 @@ class _Cores:
         except self._loky.BrokenProcessPool:
             self._executor = self._start()
             return self._executor.submit(job)
-
-    def finished(self, futures: list[Any]) -> Iterable[Any]:
-        return self._loky.wait(futures, return_when=self._loky.FIRST_COMPLETED).done
 
     def result(self, future: Any, job: Callable[[], Any], if_fatal: Callable[[], Any]) -> Any:
         with suppress(self._loky.BrokenProcessPool):
@@ -121,7 +142,7 @@ class _Cluster:
         try:
             import distributed
         except ImportError as error:
-            raise VfrError("--scheduler needs Dask; run: pip install 'vfr[cluster]'") from error
+            raise VfrError("`scheduler` needs Dask; run: pip install 'vfr[cluster]'") from error
         self._dask, self._address = distributed, address
         try:
             self._client = distributed.Client(
@@ -131,7 +152,6 @@ class _Cluster:
             raise VfrError(
                 f"no Dask scheduler answers at {address}; start one with 'dask scheduler'"
             ) from error
-        self._completed = distributed.as_completed(loop=self._client.loop)
         try:
             self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
         except TimeoutError as error:
@@ -146,11 +166,7 @@ class _Cluster:
 
     def submit(self, job: Callable[[], Any]) -> Any:
         with self._in_touch():
-            self._completed.add(future := self._client.submit(_sealed(job), pure=False))
-        return future
-
-    def finished(self, futures: list[Any]) -> Iterable[Any]:
-        return [next(self._completed)]
+            return self._client.submit(_sealed(job), pure=False)
 
     def result(self, future: Any, job: Callable[[], Any], if_fatal: Callable[[], Any]) -> Any:
         with self._in_touch(), suppress(self._dask.KilledWorker):
@@ -166,7 +182,7 @@ class _Cluster:
         try:
             yield
         except Exception as error:
-            lost = CancelledError, self._dask.comm.core.CommClosedError
+            lost = futures.CancelledError, self._dask.comm.core.CommClosedError
             if self._client.status == "running" and not isinstance(error, lost):
                 raise
             raise VfrError(f"lost the Dask scheduler at {self._address}; run this again") from error
@@ -180,6 +196,8 @@ def _sealed(job: Callable[[], Any]) -> Callable[[], tuple[str | None, Any]]:
 
     Dask fails obscurely, or waits for ever, where it cannot import what a job refers to.
     """
+    from importlib import metadata
+
     from cloudpickle import dumps, loads
 
     packed, ours = dumps(job), metadata.version("vfr")

@@ -1,6 +1,6 @@
 """The frozen records that pass between stages."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,10 +59,10 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """A detection. Landmarks are eyes, nose tip and mouth corners, image-left first."""
+    """Landmarks are eyes, nose tip and mouth corners, image-left first."""
 
     box: Box
-    certainty: float = 1.0
+    score: float = 1.0  # the detector's
     landmarks: Floats | None = None
 
     def __post_init__(self) -> None:
@@ -73,7 +73,7 @@ class Face:
         """This face where each point p has gone to `p * scale + shift`."""
         x, y, width, height = (value * scale for value in self.box)
         landmarks = None if self.landmarks is None else self.landmarks * scale + shift
-        return Face(Box(x + shift[0], y + shift[1], width, height), self.certainty, landmarks)
+        return Face(Box(x + shift[0], y + shift[1], width, height), self.score, landmarks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,47 +95,46 @@ class Snapshot:
 
 @dataclass(frozen=True, eq=False)
 class FaceSet:
-    """The descriptors of one video or photo of one person, in frame order."""
+    """The vectors of one video or photo of one person, in frame order."""
 
     person: int  # people are numbered from 0, with none missing
     vectors: Floats  # (frames, D)
-    variants: Floats | None = None  # (frames, k, D): the same faces shifted, blurred, relit
+    augmented: Floats | None = None  # (frames, k, D): the same faces shifted, blurred, relit
 
-    def with_variants(self, frames: slice | NDArray[Any] = slice(None)) -> Floats:
-        """The chosen frames and their variants, as rows."""
-        if self.variants is None:
+    def with_augmented(self, frames: slice | NDArray[Any] = slice(None)) -> Floats:
+        """The chosen frames and their augmentations, as rows."""
+        if self.augmented is None:
             return self.vectors[frames]
-        variants = self.variants[frames].reshape(-1, self.vectors.shape[1])
-        return np.concatenate([self.vectors[frames], variants])
+        augmented = self.augmented[frames].reshape(-1, self.vectors.shape[1])
+        return np.concatenate([self.vectors[frames], augmented])
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
-    """A tracked face in one frame."""
+class Detection:
+    """A face in its frame."""
 
-    track: int
     frame: Frame
     face: Face
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A sighting chosen as evidence."""
+    """A detection that was chosen to be described."""
 
     time: float
     crop: Crop
     vector: Floats  # for the scorer
-    look: Floats  # for telling whether two faces are one person's; of unit length
+    descriptor: Floats  # of unit length, for verification: is this the same person or not?
     quality: float  # from 0 to 1: its weight among its track's samples
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class TrackChunk:
     """A bounded piece of a track. A long track leaves the chain as many."""
 
     track: int
     shot: int
-    trail: Floats  # a row a sighting: time, then x, y, width and height in source pixels
+    trajectory: Floats  # a row a detection: time, then x, y, width and height in source pixels
     end: float
     samples: tuple[Sample, ...]
     is_last: bool
@@ -143,24 +142,58 @@ class Stretch:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """One face from when it came into view until it left. Only its trail grows with its length."""
+    """One face from when it came into view until it left. Only its trajectory grows with time."""
 
     number: int
     shot: int
-    trail: Floats  # as in a stretch
     end: float
     weight: float  # the total quality of all its samples
-    look: Floats  # their weighted mean look: the shorter, the more they vary
-    portrait: bytes  # a small JPEG of the best
-    face_size: float  # that face's side in pixels
-    sharpness: float
+    face_size: float  # the best face's side in pixels
+    sharpness: float  # and its detail
+    trajectory: Floats  # as in a chunk
+    template: Floats  # the samples' weighted mean descriptor: the shorter, the more they vary
+    portrait: bytes  # a small JPEG of the best face
     samples: tuple[Sample, ...] = ()  # a varied few, if any were asked for
-    scores: Floats | None = None  # one a person, if it was scored
+    scores: Floats | None = None  # the scorer's, one a person, if it was scored
 
     @property
     def start(self) -> float:
-        return float(self.trail[0, 0])
+        return float(self.trajectory[0, 0])
 
     def overlaps(self, other: "Track") -> bool:
         """Whether both were in view at once, which makes them two people."""
-        return bool(self.start <= other.trail[-1, 0] and other.start <= self.trail[-1, 0])
+        return bool(self.start <= other.trajectory[-1, 0] and other.start <= self.trajectory[-1, 0])
+
+    def without_pictures(self) -> "Track":
+        nothing = np.empty(0, np.uint8)
+        samples = (replace(each, crop=Crop(nothing, each.crop.face)) for each in self.samples)
+        return replace(self, portrait=b"", samples=tuple(samples))
+
+
+@dataclass(frozen=True)
+class ClipInfo:
+    """What reading a video, a photo or a folder of frames tells of it. None is unknown."""
+
+    is_photo: bool
+    size: tuple[int, int]  # upright, in square pixels
+    duration: float
+    damage: str | None = None
+    frame_rate: str | None = None  # such as "30000/1001"
+    start_timecode: str | None = None  # the source's own, with ";" for drop frame
+    start_offset: float | None = None  # seconds of sound before the first frame
+    shots: tuple[float, ...] | None = None  # when each starts
+    # What each picture is known by elsewhere: a folder's frames' fingerprints, or a photo's pixels.
+    pictures: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Footage:
+    """All that matching needs of a clip."""
+
+    info: ClipInfo
+    tracks: tuple[Track, ...]
+
+
+def boxes_at(trajectory: Floats, times: Floats | float) -> Floats:
+    """The box at each time, interpolated between the detections."""
+    return np.stack([np.interp(times, trajectory[:, 0], own) for own in trajectory.T[1:]], axis=-1)

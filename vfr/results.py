@@ -6,9 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
+from vfr.records import Box, Floats, boxes_at
 
-from vfr.records import Box, Floats
+Status = Literal["ok", "no_face", "partial", "error"]
 
 
 class Reason(StrEnum):
@@ -46,13 +46,13 @@ class Appearance:
     reason: Reason | None
     candidates: tuple[Candidate, ...]
     # A row for each frame examined: time, then x, y, width and height in upright source pixels.
-    trail: Floats = field(repr=False, compare=False)
+    trajectory: Floats = field(repr=False, compare=False)
     portrait: bytes = field(repr=False, compare=False)  # a small JPEG
-    look: Floats = field(repr=False, compare=False)  # compares with an enrolled face's
+    template: Floats = field(repr=False, compare=False)  # the mean descriptor
 
     def box_at(self, time: float) -> Box:
         """Where the face is at `time`, interpolated between the frames examined."""
-        return Box(*(float(np.interp(time, self.trail[:, 0], c)) for c in self.trail[:, 1:].T))
+        return Box(*boxes_at(self.trajectory, time).tolist())
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -60,10 +60,12 @@ class Appearance:
             **Candidate(self.label, self.score, self.confidence).to_json(),
             "name": self.name,
             "label": self.label,
-            "start": round(self.start, 3),
-            "end": round(self.end, 3),
+            **self.times(),
             "reason": self.reason,
         }
+
+    def times(self) -> dict[str, float]:
+        return {"start": round(self.start, 3), "end": round(self.end, 3)}
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Identification:
     """Who is in one probe, and when. `name`, `reason` and `candidates` are the main subject's."""
 
     source: Path
-    status: Literal["ok", "no_face", "partial", "error"]
+    status: Status
     message: str | None = None
     duration: float = 0.0
     size: tuple[int, int] = (0, 0)
@@ -154,3 +156,52 @@ class Event:
             "box": [round(value) for value in self.box],
             "confidence": None if self.confidence is None else round(self.confidence, 4),
         }
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """What came of one file. A `message` says why it was not read whole."""
+
+    source: Path
+    status: Literal["added", "known", "moved", "partial", "error"]
+    message: str | None = None
+    tracks: int = 0  # stored by this run
+
+    @property
+    def is_whole(self) -> bool:
+        return self.message is None
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"source": str(self.source)}
+
+
+@dataclass(frozen=True)
+class Stranger:
+    """Somebody who is not in the gallery, across files."""
+
+    id: str
+    seconds: float
+    resembles: str | None  # an enrolled person who is a likely match
+    files: tuple[Identification, ...]  # longest in view first
+    # Small JPEGs from the most typical face to the least, which is where a mistake would show.
+    portraits: tuple[bytes, ...] = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "screen_time": round(self.seconds, 3),
+            "resembles": self.resembles,
+            "files": [
+                {
+                    "source": str(file.source),
+                    "appearances": [each.times() for each in file.appearances],
+                }
+                for file in self.files
+            ],
+        }
+
+
+@dataclass(frozen=True)
+class Erasure:
+    tracks: int
+    files: tuple[Path, ...]

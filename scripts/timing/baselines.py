@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from vfr.features.embedding import similarity_transform
-from vfr.pipeline.recipe import Recipe
+from vfr.gallery.recipe import Recipe
 from vfr.records import Image
 
 _FACE_RECOGNITION = """

@@ -7,12 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.clips import cut_in_half
+from tests.clips import cut_in_half, write_video
 from tests.command import json_lines, run
 from tests.shared import MODELS, needs_shared
 from vfr.archive import Index, intake
 from vfr.demo import film, write_clip
 from vfr.errors import SettingsError, StoreError
+from vfr.store.database import Database
+from vfr.store.index import FORMAT
+
+pytestmark = pytest.mark.slow
 
 
 def files_of(results):
@@ -85,19 +89,10 @@ def test_bad_files_stop_nothing_and_every_search_names_them(index):
     assert "cut.mkv" in Path("bob.html").read_text()
 
 
-def test_progress_tells_the_time_left(studio, index):
-    seen = []
-    index.add(
-        [studio / "footage/a.mp4", studio / "footage/c.mp4"], again=True, progress=seen.append
-    )
-    assert [(each.done, each.files) for each in seen] == [(0, 2), (1, 2), (2, 2)]
-    assert seen[0].seconds_left is None
-    assert seen[1].seconds_left > seen[2].seconds_left == 0
-
-
-def test_a_first_small_file_gives_no_estimate():
-    assert intake.seconds_left(4, 0.0002, 1) is None
-    assert intake.seconds_left(60, 0.01, 50) == pytest.approx(5940)
+def test_progress_hears_of_every_file_first_and_of_each_that_is_done(studio, index):
+    seen, (a, c) = [], (studio / "footage" / name for name in ("a.mp4", "c.mp4"))
+    index.add([a, c], again=True, progress=lambda *told: seen.append(told))
+    assert seen == [(a, 0), (c, 0), (a, 1), (c, 1)]
 
 
 def test_the_recipe_is_the_gallerys(studio, index):
@@ -178,3 +173,17 @@ def test_corruption_gives_answers_or_a_refusal(index):
 
 def test_an_index_is_private(studio):
     assert (studio / "index.vfrx").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("suffix", ["mov", "mkv"])
+def test_a_clip_has_a_record_of_its_timing(index, suffix):
+    def stamp(container, stream):
+        stream.metadata["timecode"] = "01:00:00;02"
+
+    frames = [*film(5, [1], 1.2), *(255 - frame for frame in film(27, [1], 1.2))]
+    path = write_video(Path(f"a.{suffix}").absolute(), frames, rate="30000/1001", prepare=stamp)
+    index.add(path)
+    with Database(index.path, FORMAT).reading() as tables:
+        info = tables.info(tables.file(path)[1])
+    assert (info.frame_rate, info.start_timecode) == ("30000/1001", "01:00:00;02")
+    assert (info.start_offset, info.shots) == (0, pytest.approx((0, 1.001), abs=0.002))

@@ -12,6 +12,8 @@ from tests.command import run
 from vfr.archive import Index
 from vfr.errors import VfrWarning
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def own(index):

@@ -8,13 +8,16 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
+from itertools import count
 
 import psutil
 import pytest
 
 from vfr.archive import Index
-from vfr.errors import StoreError, VfrError
+from vfr.errors import NotFoundError, StoreError, VfrError
 from vfr.jobs import run_jobs
+
+pytestmark = pytest.mark.slow
 
 
 def wait_until(condition):
@@ -30,7 +33,7 @@ def answers(index):
 
 
 def unread(index):
-    with suppress(StoreError):
+    with suppress(NotFoundError, StoreError):
         return sum(not result.is_whole for result in index.search("bob"))
 
 
@@ -40,21 +43,21 @@ def is_gone(pid):
     return True
 
 
-# It stops itself once so many files are done, as from outside it could be finished by then.
+# It stops itself once a file is done, as from outside it could be finished by then.
 _STOPPING = """
 import os, signal, sys, psutil
-from vfr.archive.intake import Intake
+from vfr.progress import Meter
 from vfr.cli import main
 
-stop, files = int(sys.argv.pop()), int(sys.argv.pop())
+stop = int(sys.argv.pop())
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-def report(intake, *_):
-    if intake._done == files:
+def report(meter, path, share):
+    if share == 1:
         print(*(child.pid for child in psutil.Process().children()), flush=True)
         os.kill(os.getpid(), stop)
 
-Intake._report = report
+Meter.__call__ = report
 main()
 """
 
@@ -63,7 +66,7 @@ def test_indexing_resumes_after_kills_which_leave_no_workers(studio, index):
     resumed = Index("resumed.vfrx")
     command = [sys.executable, "-c", _STOPPING, "index", studio / "footage"]
     for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)):
-        words = [*command, "--index", resumed.path, "1", f"{stop:d}"]
+        words = [*command, "--index", resumed.path, f"{stop:d}"]
         done = subprocess.run(words, capture_output=True, timeout=120)
         assert (done.returncode, b"Traceback" in done.stderr) == (status, False)
         workers = done.stdout.split()
@@ -77,16 +80,15 @@ def test_indexing_resumes_after_kills_which_leave_no_workers(studio, index):
 
 _WRITER = """
 from vfr.archive import Index
-from vfr.archive.marks import store_people
+from vfr.archive.annotations import store_people
 from vfr.store.database import Database
-from vfr.store.index import FORMAT, Tables
+from vfr.store.index import FORMAT
 
 print(flush=True)
 while True:
-    with Database(Index().path, FORMAT).writing(check=False) as connection:
-        tables = Tables(connection)
+    with Database(Index().path, FORMAT).writing(check=False) as tables:
         for clip in tables.clips():
-            store_people(tables, clip, [tables.kept(each) for each in tables.presences(clip)])
+            store_people(tables, clip, [tables.kept(each) for each in tables.clusters(clip)])
 """
 
 
@@ -153,9 +155,10 @@ def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(
     with Client(address, set_as_default=False) as client:
         client.wait_for_workers(2, timeout=120)
         whole.add(studio / "footage", scheduler=address)
+        finished = count()
 
-        def kill_a_busy_worker(headway):
-            if headway.done == 1:
+        def kill_a_busy_worker(_, share):
+            if share and next(finished) == 0:
                 busy = [worker for worker, jobs in client.processing().items() if jobs]
                 pid = client.run(os.getpid, workers=busy[:1])[busy[0]]
                 next(worker for worker in workers if worker.pid == pid).kill()

@@ -11,9 +11,9 @@ import vfr
 from tests.command import json_lines, run
 from tests.shared import IMAGES, MODELS, needs_shared
 from vfr.archive import Index, search
-from vfr.archive.evidence import codes_of
-from vfr.archive.marks import store_people
+from vfr.archive.annotations import store_people
 from vfr.demo import film, write_clip
+from vfr.matching.clustering import sketches_of
 from vfr.store.database import Database
 from vfr.store.index import FORMAT, Tables
 from vfr.vectors import unit
@@ -44,6 +44,7 @@ def test_a_photo_or_clip_needs_no_gallery(studio, index):
     assert "no face" in run("search", "wall.png").stderr
 
 
+@pytest.mark.slow
 @needs_shared
 def test_a_photo_finds_other_days_among_many_strangers(index):
     lfw = IMAGES / "lfw"
@@ -71,16 +72,16 @@ def test_output_forms(index):
 
 @pytest.mark.parametrize("faces", [1, 1000, 100_000])
 def test_the_rate_is_shared_among_all_faces(index, monkeypatch, faces):
-    monkeypatch.setattr(Tables, "count_presences", lambda _: faces)
-    matcher = index.gallery.matcher()
-    with Database(index.path, FORMAT).reading() as connection:
-        bars = search.Search(Tables(connection), matcher, 0.01, {}).sure_bars
+    monkeypatch.setattr(Tables, "count_clusters", lambda _: faces)
+    _, recipe, matcher = index.gallery.fitted()
+    with Database(index.path, FORMAT).reading() as tables:
+        thresholds = search.Search(tables, recipe, matcher, {}).sure_thresholds
     # Either of two people draws half of the strangers' best matches.
-    assert bars == pytest.approx(matcher.gauge.bar(min(0.01, 0.02 / faces)))
+    assert thresholds == pytest.approx(matcher.calibrator.threshold(min(0.01, 0.02 / faces)))
 
 
-def test_matches_below_the_bar_come_only_on_request_and_get_no_name(index, monkeypatch):
-    monkeypatch.setattr(Tables, "count_presences", lambda _: 1e200)
+def test_matches_below_the_threshold_come_only_on_request_and_get_no_name(index, monkeypatch):
+    monkeypatch.setattr(Tables, "count_clusters", lambda _: 1e200)
     monkeypatch.setattr(search, "_LIKELY", 1e200)
     assert "no match" in run("search", "bob").stdout
     (line,) = json_lines(run("search", "bob", "--likely", "--json"))
@@ -96,14 +97,15 @@ def test_nobody_gets_anothers_better_match_at_any_rate(index):
 
 
 def test_a_wrongly_joined_track_stays_its_owners(studio, index):
-    with Database(index.path, FORMAT).writing() as connection:
-        tables = Tables(connection)
+    with Database(index.path, FORMAT).writing() as tables:
         _, clip = tables.file(studio / "footage/pair.mp4")
-        kept = [each for presence in tables.presences(clip) for each in tables.kept(presence)]
-        alice, bob = sorted(kept, key=lambda each: each.track.trail[0, 1])
-        store_people(tables, clip, [[alice, replace(bob, track=replace(bob.track, weight=0.01))]])
+        kept = [
+            each for cluster in tables.clusters(clip) for each in tables.tracks(cluster).values()
+        ]
+        alice, bob = sorted(kept, key=lambda track: track.trajectory[0, 1])
+        store_people(tables, clip, [{alice: (), replace(bob, weight=0.01): ()}])
     (found,) = by_file(index.search("alice"))["pair.mp4"].appearances
-    assert found.trail[:, 1].max() < 320
+    assert found.trajectory[:, 1].max() < 320
 
 
 def test_one_name_is_not_in_two_places_at_once(index):
@@ -117,12 +119,12 @@ def test_the_shortlist_goes_on_while_it_finds_matches(index, monkeypatch):
     assert len(index.search("alice")) == 3
 
 
-def test_codes_keep_lengths_and_nearly_distances():
-    looks = unit(1 + np.random.default_rng(0).normal(0, 0.4, (60, 2891))).astype(np.float32)
-    codes = codes_of(0.9 * looks) / 0.9
+def test_sketches_keep_lengths_and_nearly_distances():
+    templates = unit(1 + np.random.default_rng(0).normal(0, 0.4, (60, 2891))).astype(np.float32)
+    codes = sketches_of(0.9 * templates) / 0.9
     assert np.linalg.norm(codes, axis=1) == pytest.approx(1, abs=1e-4)
     pairs = np.triu_indices(60, 1)
-    ratios = (1 - codes @ codes.T)[pairs] / (1 - looks @ looks.T)[pairs]
+    ratios = (1 - codes @ codes.T)[pairs] / (1 - templates @ templates.T)[pairs]
     assert ratios.std() / ratios.mean() < 0.15
     assert ratios.mean() == pytest.approx(1, abs=0.25)
 

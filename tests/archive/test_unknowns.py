@@ -6,14 +6,12 @@ import numpy as np
 import pytest
 
 from tests.command import json_lines, run
-from vfr.archive import grouping, marks
-from vfr.errors import StoreError
+from vfr.archive import annotations
+from vfr.errors import NotFoundError
 from vfr.media import fingerprint
 from vfr.records import Snapshot, Track
 from vfr.store.database import Database
-from vfr.store.index import FORMAT, Kept, Tables
-from vfr.unknown import Gauge
-from vfr.vectors import unit
+from vfr.store.index import FORMAT
 
 
 def names(results):
@@ -48,7 +46,7 @@ def test_enrolling_a_group_makes_the_gallery_and_survives_indexing_again(studio,
     Path("new.vfr").rename(index.gallery.path)
     index.add(studio / "footage/c.mp4", again=True)
     assert names(index.search("carol", false_accept=1e-300)) == ["c-then-a.mp4", "c.mp4"]
-    with pytest.raises(StoreError, match="no group"):
+    with pytest.raises(NotFoundError, match="no group"):
         index.enroll(group, "dave")
 
 
@@ -74,17 +72,16 @@ def test_wrong_places_are_refused(studio, index):
 
 def traces(index, path):
     """Short runs of the bytes of everything that is stored of a file's faces."""
-    with Database(index.path, FORMAT).reading() as connection:
-        tables = Tables(connection)
-        (presence,) = tables.presences(tables.file(path)[1])
-        (kept,) = tables.kept(presence)
-        query = "SELECT code FROM presences WHERE id = ?"
-        (code,) = connection.execute(query, [presence]).fetchone()
-    blobs = [code, kept.track.look.tobytes(), kept.track.portrait, *(c.jpeg for c in kept.crops)]
+    with Database(index.path, FORMAT).reading() as tables:
+        (cluster,) = tables.clusters(tables.file(path)[1])
+        ((track, crops),) = tables.kept(cluster).items()
+        sketch = tables.value("SELECT sketch FROM clusters WHERE id = ?", cluster)
+    blobs = [sketch, track.template.tobytes(), track.portrait, *(each.jpeg for each in crops)]
     runs = [blob[len(blob) * part // 4 :][:32] for blob in blobs for part in (2, 3)]
     return [each for each in runs if len(set(each)) > 12]
 
 
+@pytest.mark.slow
 def test_removal_erases_every_trace_and_indexing_again_brings_none_back(studio, index):
     index.reject("alice", index.unknowns()[0].id)
     secrets = traces(index, studio / "footage/a.mp4")
@@ -110,41 +107,12 @@ def test_an_index_that_was_not_named_is_asked_about_or_mentioned(index):
 
 
 def test_an_erased_face_goes_from_its_neighbours_crops():
-    trail = np.array([[0.0, 100, 100, 50, 50], [4, 100, 100, 50, 50]])
-    track = Track(1, 0, trail, 4, 1, np.ones(2), b"", 50, 1)
+    trajectory = np.array([[0.0, 100, 100, 50, 50], [4, 100, 100, 50, 50]])
+    track = Track(1, 0, 4, 1, 50, 1, trajectory, np.ones(2), b"")
     passer_by = np.array([[0.0, 150, 100, 50, 50], [4, 550, 100, 50, 50]])
     crops = tuple(Snapshot(b"", None, time) for time in (0, 3))
-    (left,) = marks._without([Kept(track, crops)], [passer_by])
-    assert [crop.time for crop in left.crops] == [3]
-
-
-GAUGE = Gauge({"direction": 10}, (1.0, 2.0), 0.5, (1, 0))
-
-
-def grouped(looks, are_two=lambda few, is_member: False):
-    return grouping.Grouping(looks, looks.__getitem__, are_two, GAUGE).groups()
-
-
-def test_grouping_in_cells_finds_the_people_and_mixes_none(monkeypatch):
-    monkeypatch.setattr(grouping, "_LARGEST_CELL", 200)
-    rng = np.random.default_rng(0)
-    people = np.append(rng.integers(300, size=1500), [300] * 500)
-    looks = unit(rng.normal(size=(301, 128))[people] + rng.normal(0, 0.4, (2000, 128)))
-    groups = grouped(looks.astype(np.float32))
-    assert all(len(set(people[group])) == 1 for group in groups)
-    assert len(groups) <= 1.03 * len(set(people))
-    assert sorted(face for group in groups for face in group) == list(range(2000))
-
-
-def test_a_chain_of_lookalikes_does_not_join_its_ends():
-    angles = np.linspace(0, np.pi, 12)
-    groups = grouped(np.stack([np.cos(angles), np.sin(angles)], axis=1))
-    assert not any({0, 11} <= set(group) for group in groups)
-
-
-def test_faces_known_to_be_two_people_stay_apart():
-    assert len(grouped(np.ones((2, 4)))) == 1
-    assert len(grouped(np.ones((2, 4)), lambda few, is_member: is_member(1 - few[0]))) == 2
+    (left,) = annotations._without({track: crops}, [passer_by]).values()
+    assert [crop.time for crop in left] == [3]
 
 
 def test_a_gallery_that_cannot_be_changed_costs_no_track(index, monkeypatch):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vfr.evaluation import schedule, supply
+from vfr.evaluation import context
 
 
 @pytest.fixture(autouse=True)
@@ -9,15 +9,14 @@ def jobs(request, monkeypatch):
     """Run jobs in this process, and list them: starting workers takes longer than most tests."""
     done = []
 
-    def run_here(work, items, scheduler=None):
+    def run_here(work, items, **_):
         for item in items:
             result = work(item)
             done.append(item[1])
             yield item, result
 
     if "with_workers" not in request.fixturenames:
-        for module in (schedule, supply):
-            monkeypatch.setattr(module, "run_jobs", run_here)
+        monkeypatch.setattr(context, "run_jobs", run_here)
     return done
 
 

@@ -90,7 +90,7 @@ def test_honda_file_is_cut_at_50_and_100_frames(tmp_path, jobs):
     assert all(row["probes"] == 39 and row["right"] > 30 for row in rows.values())
     for trial, frames in zip(jobs, (50, 100, 110), strict=True):
         assert [len(own[0].vectors) for own in trial.gallery.values()] == [frames] * 20
-        assert {len(probe.tracks[0].vectors) for probe in trial.probes} == {frames}
+        assert {len(probe.vectors) for probe in trial.probes} == {frames}
 
 
 def test_honda_folders_in_any_letter_case(tmp_path):

@@ -14,7 +14,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from tests.command import run
 from tests.evaluation.faces import evaluated, refusal
 from tests.shared import IMAGES, needs_shared
-from vfr.evaluation import Protocol, evaluate, load_dataset, schedule
+from vfr.evaluation import Protocol, evaluate, load_dataset
+from vfr.evaluation.trial import Trial
 from vfr.store.cache import cache_folder
 
 OWN_SCORER = """
@@ -156,13 +157,13 @@ def test_a_setting_goes_to_the_methods_that_have_it(features):
 
 
 def test_a_stopped_run_resumes(features, own_cache, jobs, monkeypatch):
-    def stopping(trial, run_trial=schedule.run_trial):
+    def stopping(trial, run_trial=Trial.__call__):
         if len(jobs) == 3:
             raise KeyboardInterrupt
         return run_trial(trial)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(schedule, "run_trial", stopping)
+        patch.setattr(Trial, "__call__", stopping)
         evaluate(features)
     resumed = evaluated(features)
     assert len(jobs) == 5

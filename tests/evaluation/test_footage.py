@@ -11,7 +11,9 @@ from tests.evaluation.faces import evaluated, framed, save
 from tests.shared import MODELS, needs_shared
 from vfr.demo import PEOPLE, film, write_clip
 from vfr.evaluation import evaluate, load_dataset
-from vfr.evaluation.seeing import Look
+from vfr.evaluation.inputs import Extraction
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +69,7 @@ def test_features_are_cached_by_content_and_settings(photos, tmp_path, own_cache
     def decoded(*words):
         jobs.clear()
         evaluated(*photos, *words)
-        return sum(isinstance(job, Look) for job in jobs)
+        return sum(isinstance(job, Extraction) for job in jobs)
 
     assert decoded() == 4
     (photos[1] / "p0" / "photo.png").rename(photos[1] / "p0" / "moved.png")

@@ -27,9 +27,9 @@ changes = [
 
 
 def state():
-    matcher = gallery.matcher()
+    _, recipe, matcher = vfr.Gallery(gallery.path).fitted()
     faces = [len(gallery.faces(name)) for name in matcher.names]
-    return matcher.names, faces, matcher.recipe, matcher.roster.looks.tobytes()
+    return matcher.names, faces, recipe, matcher.templates.means.tobytes()
 
 
 def attempt(change, delay, from_first_write):

@@ -1,7 +1,6 @@
 """A gallery is never lost, never torn, and never trusted further than its checksums."""
 
 import os
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -14,9 +13,11 @@ import pytest
 
 import vfr
 from tests.clips import corrupt
-from tests.command import CLASSIC, run
+from tests.command import CLASSIC, as_a_user, run
 from vfr.errors import StoreError
 from vfr.store.cache import cache_folder
+
+pytestmark = pytest.mark.slow
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes and modes")
 COMMAND = sys.executable, "-m", "vfr"
@@ -66,21 +67,21 @@ def test_enrolments_at_once_all_land_even_in_a_new_gallery(small, tmp_path):
         for part in ("people", "more", "more")
     ]
     assert [each.wait() for each in runs] == [0, 0, 0]
-    matcher = vfr.Gallery(path).matcher()
+    matcher = vfr.Gallery(path).fitted().matcher
     assert sorted(matcher.names) == ["Ann Zoë", "bo", "cy", "di", "ed"]
     assert sum(person.faces for person in vfr.Gallery(path).people()) == 8
 
 
 def test_identify_works_in_the_middle_of_an_enrolment(gallery, small, monkeypatch):
-    from vfr.gallery import enrolling
+    from vfr.gallery import intake
 
-    def refit_then_identify(*arguments, refit=enrolling.refit):
+    def refit_then_identify(*arguments, refit=intake.refit):
         refit(*arguments)
         job = pool.submit(vfr.identify, small / "people" / "bo" / "a.png", gallery.path)
         seen.append(job.result(timeout=60))
 
     seen = []
-    monkeypatch.setattr(enrolling, "refit", refit_then_identify)
+    monkeypatch.setattr(intake, "refit", refit_then_identify)
     with ThreadPoolExecutor() as pool:
         gallery.enroll(small / "more")
     assert (seen[0].name, len(seen[0].candidates)) == ("bo", 3)
@@ -88,10 +89,7 @@ def test_identify_works_in_the_middle_of_an_enrolment(gallery, small, monkeypatc
 
 @posix
 def test_a_read_only_gallery_identifies_and_refuses_changes(gallery, small):
-    # Root may write anything, unless it gives that power up.
-    as_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    if as_user and not shutil.which("setpriv"):
-        pytest.skip("root needs setpriv to respect modes")
+    as_user = as_a_user()
     gallery.path.chmod(0o400)
     gallery.path.parent.chmod(0o500)
 
@@ -120,7 +118,7 @@ SPOILERS = {
         path.unlink(),
         sql(path, "PRAGMA journal_mode = WAL", "CREATE TABLE t (x)"),
     ),
-    "upgrade vfr": lambda path: sql(path, "PRAGMA user_version = 2"),
+    "upgrade vfr": lambda path: sql(path, "PRAGMA user_version = 99"),
     "damaged: cut": lambda path: path.write_bytes(path.read_bytes()[:50_000]),
     "damaged: name": lambda path: sql(path, "UPDATE people SET name = 'bp' WHERE name = 'bo'"),
     "added the trigger": lambda path: sql(
@@ -148,9 +146,13 @@ def test_what_is_not_a_sound_gallery_is_refused_and_left_untouched(gallery, smal
 
 def test_a_corrupt_gallery_is_right_or_refused(gallery):
     def answers():
-        matcher = gallery.matcher()
-        scores = matcher.model.score_frames(matcher.roster.looks)
-        return matcher.names, scores.tobytes(), matcher.evidence(matcher.roster.looks).tobytes()
+        matcher = vfr.Gallery(gallery.path).fitted().matcher
+        scores = matcher.scoring.model.score_frames(matcher.templates.means)
+        return (
+            matcher.names,
+            scores.tobytes(),
+            matcher.calibrated(matcher.templates.means).tobytes(),
+        )
 
     clean, expected, refused = gallery.path.read_bytes(), answers(), 0
     for seed in range(400):
@@ -176,7 +178,7 @@ def test_removal_leaves_no_trace(gallery, small, tmp_path):
 
     own = "source IN (SELECT id FROM sources WHERE person = 1)"
     traces = pieces(sql(gallery.path, f"SELECT jpeg FROM crops WHERE {own}"))
-    traces += pieces(sql(gallery.path, f"SELECT data FROM vectors WHERE {own}"))
+    traces += pieces(sql(gallery.path, f"SELECT vectors FROM vectors WHERE {own}"))
     traces += pieces(sql(gallery.path, "SELECT data FROM models WHERE key = 'person 1'"))[-9:]
     traces = [trace for trace in traces if len(set(trace)) > 16] + ["Ann Zoë".encode(), b"Ann Zo"]
     assert sum(trace in gallery.path.read_bytes() for trace in traces) > 0.9 * len(traces)
@@ -191,7 +193,7 @@ def test_removal_leaves_no_trace(gallery, small, tmp_path):
     never = vfr.Gallery(tmp_path / "never.vfr")
     for name in ("bo", "cy"):
         never.enroll(small / "people" / name, name=name, recipe="classic", settings={"variants": 2})
-    query = "SELECT data FROM models WHERE key IN ('shared', 'roster') ORDER BY key"
+    query = "SELECT data FROM models WHERE key IN ('shared', 'templates') ORDER BY key"
     assert sql(gallery.path, query) == sql(never.path, query)
 
 
@@ -202,7 +204,7 @@ def test_removal_leaves_no_trace(gallery, small, tmp_path):
 def test_housekeeping_by_another_program_is_no_damage(gallery, statement):
     sql(gallery.path, statement)
     gallery.remove("cy")
-    assert gallery.matcher().names == ["Ann Zoë", "bo"]
+    assert gallery.fitted().matcher.names == ["Ann Zoë", "bo"]
 
 
 def test_a_statement_that_this_sqlite_refuses_is_no_damage(gallery):

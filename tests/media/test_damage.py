@@ -39,6 +39,7 @@ def copy_of(video, tmp_path):
     return lambda name, new=None: shutil.copyfile(video(name), tmp_path / (new or name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [None, 7.5])
 @pytest.mark.parametrize("harm", HARMS)
 @pytest.mark.parametrize("name", SURVIVORS)
@@ -48,6 +49,15 @@ def test_a_harmed_file_gives_what_is_left_and_says_so(name, harm, rate, copy_of,
     assert "damaged" in clip.damage and f"as far as {clip.duration:.1f} s" in clip.damage
     assert [frame.time for frame in frames[:20]] == approx(np.arange(20) / RATE)
     assert difference(frames[19].image, pictures[19]) < SAME
+
+
+@pytest.mark.parametrize("box", [b"tfhd", b"trun"])
+def test_a_broken_fragment_costs_none_before_it(box, copy_of):
+    data = (path := copy_of("fragmented.mp4")).read_bytes()
+    start = data.index(box, len(data) // 2) + 6
+    path.write_bytes(data[:start] + b"\xff" * 99 + data[start + 99 :])
+    clip = open_clip(path)
+    assert len(list(clip.frames())) >= 40 and "damaged" in clip.damage
 
 
 @pytest.mark.parametrize("name", ALL_OR_NOTHING)
@@ -183,6 +193,7 @@ def test_nothing_leads_to_another_file_or_an_address(copy_of, tmp_path, monkeypa
             server.accept()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "name"), list(enumerate([*VIDEOS, *PHOTOS])))
 def test_seeded_corruptions_give_sound_frames_or_a_clear_error(number, name, tmp_path):
     pictures = moving_pictures(12, (64, 48))

@@ -127,10 +127,10 @@ def test_a_file_given_is_named_by_its_stem_even_if_missing(tmp_path):
 )
 def test_one_persons_clips_get_a_hint_and_then_a_name(tmp_path, names):
     touch(tmp_path, names)
-    with pytest.raises(SettingsError, match="--name"):
+    with pytest.raises(SettingsError, match="`name`"):
         find_people([tmp_path])
     if "/" not in names:
-        with pytest.raises(SettingsError, match="--name"):
+        with pytest.raises(SettingsError, match="`name`"):
             find_people(sorted(tmp_path.iterdir()))
     assert sorted(people(tmp_path, name=" Al ")) == sorted(("Al", n) for n in names.split("|"))
 

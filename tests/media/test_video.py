@@ -24,6 +24,7 @@ def test_no_picture_could_pass_for_its_neighbour(pictures):
     assert min(map(difference, pictures, pictures[1:])) > SAME
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", VIDEOS)
 def test_every_variant_gives_the_clean_pictures_and_times(name, video, pictures):
     clip = open_clip(video(name))
@@ -38,6 +39,7 @@ def test_every_variant_gives_the_clean_pictures_and_times(name, video, pictures)
     assert max(map(difference, (frame.image for frame in frames), pictures)) < SAME
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", VIDEOS)
 def test_sampling_gives_some_of_the_very_same_frames(name, video):
     every = {frame.time: frame for frame in open_clip(video(name)).frames()}
@@ -176,6 +178,7 @@ def run(code, *arguments):
     ).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
 def test_8k_passes_and_more_is_refused_in_2_gb(tmp_path):
     paths = [

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vfr.errors import SettingsError
+from vfr.gallery.recipe import RECIPES, Recipe
+from vfr.pipeline.accumulate import most_varied
 from vfr.pipeline.cuts import Cuts
-from vfr.pipeline.gather import most_varied
-from vfr.pipeline.recipe import RECIPES, Recipe
 from vfr.pipeline.track import PATIENCE, Tracker
 from vfr.records import Box, Face, Sample
 from vfr.scorers import SCORERS

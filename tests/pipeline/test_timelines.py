@@ -12,6 +12,8 @@ from tests.clips import write_video
 from tests.faces import scene
 from tests.shared import MODELS, VIDEO, needs_shared
 
+pytestmark = pytest.mark.slow
+
 RECIPES = pytest.mark.parametrize("recipe", ["classic", "neural"])
 
 
@@ -89,7 +91,7 @@ def test_every_frame_locates_the_face_in_every_frame(demo, tmp_path):
     frames = [scene((5, 1, 100 + step, 120, 1.5)) for step in range(120)]
     (sampled,) = appearances(frames, demo / "gallery.vfr", tmp_path)
     (every,) = appearances(frames, demo / "gallery.vfr", tmp_path, every_frame=True)
-    assert len(sampled.trail) < len(every.trail) == 120
+    assert len(sampled.trajectory) < len(every.trajectory) == 120
 
 
 @needs_shared

@@ -20,7 +20,7 @@ AWKWARD_NAMES = [
 PORTRAIT = cv2.imencode(".jpg", np.full((96, 96, 3), 128, np.uint8))[1].tobytes()
 
 
-def appearance(track, label, start, end, box=(40, 40, 30, 30), speed=0, look=(1.0, 0.0)):
+def appearance(track, label, start, end, box=(40, 40, 30, 30), speed=0, template=(1.0, 0.0)):
     """Its box moves right by `speed` pixels a second. A label "unknown..." makes a stranger."""
     name = None if label.startswith("unknown") else label
     last = max(start, end - 0.01)
@@ -35,9 +35,9 @@ def appearance(track, label, start, end, box=(40, 40, 30, 30), speed=0, look=(1.
         confidence=0.9,
         reason=None if name else Reason.NO_MATCH,
         candidates=(),
-        trail=np.array([[start, x, *rest], [last, x + speed * (last - start), *rest]]),
+        trajectory=np.array([[start, x, *rest], [last, x + speed * (last - start), *rest]]),
         portrait=PORTRAIT,
-        look=np.asarray(look),
+        template=np.asarray(template),
     )
 
 

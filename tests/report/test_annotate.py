@@ -12,8 +12,8 @@ from tests.clips import RATE, VIDEOS, cut_in_half, difference, moving_pictures, 
 from tests.report.made import AWKWARD_NAMES, result
 from vfr.media import frame_times
 from vfr.report import lettering
-from vfr.report.cast import cast
 from vfr.report.outputs import Outputs
+from vfr.report.subjects import subjects_of
 
 
 def annotate(clip, *spans, **how):
@@ -61,7 +61,7 @@ def test_a_box_is_drawn_where_and_while_the_face_is_there(tmp_path):
     assert [image.max() > 60 for image in images] == [3 <= index < 7 for index in range(10)]
     left, _, width, height = cv2.boundingRect(np.uint8(images[5][50:].max(axis=2) > 100))
     assert (left, width, height) == pytest.approx((40, 41, 31), abs=2)
-    colour = bytes.fromhex(cast(result(span))[0].colour[1:])[::-1]
+    colour = bytes.fromhex(subjects_of(result(span))[0].colour[1:])[::-1]
     assert images[5][28, 42] == pytest.approx(list(colour), abs=30)
 
 

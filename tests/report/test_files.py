@@ -52,6 +52,7 @@ def test_every_output_of_a_video_a_photo_frames_and_a_broken_file(here):
     assert {Path(f"out/{name}").stat().st_mode & 0o777 for name in ("a.mp4", "all.html")} == {0o600}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "reason"),
     [
@@ -99,6 +100,7 @@ def test_an_output_replaces_its_own_kind_under_any_name(kind, here):
     assert "Zoë" not in Path("out").read_text() and Path("out").stat().st_size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1", "all.csv"])
 def test_stdout_is_added_to_and_holds_only_the_output(here, name):
     Path("all.csv").write_text("earlier\n")
@@ -144,6 +146,7 @@ def test_namesakes_get_a_file_each(here):
     assert sorted(path.name for path in Path("out").iterdir()) == ["day1-a.srt", "day2-a.srt"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
 def test_a_signal_leaves_no_part_of_a_video(here, number):
     code = (
@@ -181,4 +184,4 @@ def test_formulas_are_marked_as_text(text):
 def test_plain_identify_loads_no_page_or_font_library():
     code = "import sys, vfr.cli.identify; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"jinja2", "resvg_py", "vfr.report"} & set(loaded)
+    assert not {"jinja2", "resvg_py"} & set(loaded)

@@ -13,6 +13,8 @@ from tests.report.made import AWKWARD_NAMES, awkward, result
 from vfr import Gallery
 from vfr.report.outputs import Outputs
 
+pytestmark = pytest.mark.slow
+
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 
@@ -103,7 +105,7 @@ def test_a_match_stands_beside_the_most_alike_enrolled_face(report, demo):
     gallery = Gallery(demo / "gallery.vfr")
     face = gallery.faces("person05")[3]
     found = result(("person05", 0, 1), ("unknown 1", 1, 2), ("not enrolled", 2, 3))
-    seen = tuple(replace(each, look=face.look) for each in found.appearances)
+    seen = tuple(replace(each, template=face.descriptor) for each in found.appearances)
     page = report(replace(found, appearances=seen), gallery)
     assert b64decode(page.locator(".enrolled").get_attribute("src").split(",")[1]) == face.portrait
 

@@ -15,8 +15,8 @@ from tests.clips import moving_pictures, write_photo, write_video
 from tests.report.made import AWKWARD_NAMES, awkward, result
 from vfr.cli.outputs import print_identification
 from vfr.demo import film
-from vfr.report.cast import INCOMPLETE, Stage, cast
 from vfr.report.outputs import Outputs
+from vfr.report.subjects import INCOMPLETE, InView, subjects_of
 from vfr.wording import clock, confidence, duration
 
 
@@ -53,6 +53,7 @@ def test_cues_follow_who_is_in_view_and_never_overlap(kind, tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
 def test_cues_wait_for_a_picture_that_starts_after_the_sound(kind, suffix, demo, tmp_path):
     frames, times = list(film(5, [1], 1)), [1.6 + step / 25 for step in range(25)]
@@ -126,10 +127,10 @@ def test_two_faces_of_one_category_get_two_ids(tmp_path):
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 20), st.integers(1, 9))))
 def test_the_stage_agrees_with_a_plain_search(spans):
     found = result(*((label, start, start + length) for label, start, length in spans))
-    stage = Stage(cast(found))
+    in_view = InView(subjects_of(found))
     for time in range(30):
         expected = {each.track for each in found.appearances if each.start <= time < each.end}
-        assert {each.track for _, each in stage.at(time)} == expected
+        assert {each.track for _, each in in_view.at(time)} == expected
 
 
 def test_the_table_puts_names_first_and_sums_up_a_crowd(capsys):

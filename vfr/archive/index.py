@@ -1,33 +1,28 @@
 """The public face of an index file."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from vfr.api import GalleryLike, as_gallery
-from vfr.archive import marks
-from vfr.archive.answers import Answers
-from vfr.archive.cast import Cast
-from vfr.archive.evidence import redescribed
-from vfr.archive.example import among_cohort, looks_of_subject
-from vfr.archive.intake import Intake
-from vfr.archive.recipes import Recipes, stored_recipe
-from vfr.archive.results import Erasure, Headway, Indexed, Stranger
-from vfr.archive.search import Search
-from vfr.archive.strangers import Strangers
-from vfr.errors import StoreError, require
-from vfr.media import clean_name, find_probes
-from vfr.paths import AnyPath, Paths, as_path, as_paths, is_address
-from vfr.pipeline.recipe import Recipe
-from vfr.results import Enrolment, Identification
+from vfr.archive import annotations
+from vfr.archive.condense import redescribed
+from vfr.archive.example import among_cohort, subject_of
+from vfr.archive.intake import take_in
+from vfr.archive.search import Search, answer, stored_cluster
+from vfr.archive.strangers import Strangers, nameless
+from vfr.errors import StoreError, notify, require
+from vfr.gallery import Gallery, GalleryLike
+from vfr.gallery.recipe import DESCRIPTION_VERSION, Changes, Recipe, chosen_recipe, stored_recipe
+from vfr.jobs import in_threads
+from vfr.media import find_probes
+from vfr.media.names import find_name
+from vfr.media.paths import AnyPath, Paths, as_path, as_paths, is_address
+from vfr.progress import Progress, ignore
+from vfr.results import Enrolment, Erasure, Identification, Indexed, Stranger
 from vfr.store.database import Database
-from vfr.store.index import FORMAT, Tables
-from vfr.workers import in_threads
-
-_FALSE_ACCEPT = 0.01
+from vfr.store.index import FORMAT, Kept, Tables
 
 
 class Index:
@@ -43,9 +38,8 @@ class Index:
         models: AnyPath | None = None,
     ) -> None:
         self.path = Path(path or os.environ.get("VFR_INDEX") or "index.vfrx")
-        self.gallery = as_gallery(gallery, models)
+        self.gallery = Gallery.of(gallery, models)
         self._database = Database(self.path, FORMAT)
-        self._recipes = Recipes(self.path, self.gallery)
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
@@ -59,59 +53,61 @@ class Index:
         *,
         again: bool = False,
         scheduler: str | None = None,
-        progress: Callable[[Headway], None] | None = None,
-        **recipe: Any,
+        progress: Progress | None = None,
+        recipe: str | None = None,
+        **changes: Unpack[Changes],
     ) -> list[Indexed]:
         """Read what is new or changed, or with `again` everything. A bad file is a result.
 
         With no gallery, `recipe`, `detector`, `feature` and `settings` are as for `enroll`.
         """
         paths = list(dict.fromkeys(map(_absolute, find_probes(as_paths(footage)))))
-        chosen = self._recipes.chosen(self._stored_recipe(), **recipe)
-        chosen.check_models()
-        with self._database.writing(create=True, check=False) as connection:
-            if not (tables := Tables(connection)).clips():
-                tables.set_recipe(chosen.to_json())
-        intake = Intake(partial(self._indexing, chosen), chosen, progress, again=again)
-        results = intake.run(paths, scheduler)
+        chosen = self._chosen(self._refreshed() if self.exists() else None, recipe, changes)
+        with self._database.writing(create=True, check=False) as tables:
+            if not tables.clips():
+                self._rebuild(tables, chosen, ignore)
+
+        @contextmanager
+        def transaction(check: bool) -> Iterator[Tables]:
+            with self._database.writing(check=check) as tables:
+                self._check(tables, chosen)
+                yield tables
+
+        report = progress or ignore
+        results = take_in(paths, transaction, chosen, report, again=again, scheduler=scheduler)
         # Not sooner, because content that has left one path may yet turn up at another.
-        with self._indexing(chosen) as tables:
+        with transaction(False) as tables:
             tables.sweep()
         return results
 
     def prune(self) -> list[Path]:
         """Forget the files that no longer exist, and list them."""
-        with self._writing() as tables:
+        with self._database.writing() as tables:
             gone = [path for path in tables.paths() if not os.path.lexists(path)]
             for path in gone:
                 tables.remove_file(path)
             tables.sweep()
         return gone
 
-    def rebuild(self, **recipe: Any) -> int:
+    def rebuild(
+        self,
+        *,
+        recipe: str | None = None,
+        progress: Progress | None = None,
+        **changes: Unpack[Changes],
+    ) -> int:
         """Describe every track again from its crops, for the gallery's recipe or the one given.
 
         Returns how many tracks were lost because the new detector sees no face in them.
         """
-        with self._writing() as tables:
-            chosen = self._recipes.chosen(stored_recipe(tables), **recipe)
-            chosen.check_models()
-            tables.set_recipe(chosen.to_json())
-            lost, jobs = (
-                0,
-                (
-                    (clip, [each for own in tables.presences(clip) for each in tables.kept(own)])
-                    for clip in tables.clips()
-                ),
-            )
-            done = in_threads(lambda job: (job, redescribed(job[1], chosen)), jobs)
-            for (clip, before), people in done:
-                lost += len(before) - marks.store_people(tables, clip, people)
+        with self._database.writing() as tables:
+            chosen = self._chosen(stored_recipe(tables), recipe, changes)
+            lost = self._rebuild(tables, chosen, progress or ignore)
         self._database.compact()
         return lost
 
     def search(
-        self, query: AnyPath, *, false_accept: float = _FALSE_ACCEPT, likely: bool = False
+        self, query: AnyPath, *, false_accept: float = 0.01, likely: bool = False
     ) -> list[Identification]:
         """The files that show a person, best match first; then those not searched whole.
 
@@ -121,36 +117,35 @@ class Index:
         probe = as_path(query)
         is_file = os.path.lexists(probe) or is_address(probe)
         if isinstance(query, str) and (not is_file or self._is_enrolled(query)):
-            with self._reading() as tables:
-                cast = self._cast(tables)
-                hits = cast.search(false_accept).hits(cast.find(query), likely=likely)
-                return Answers(tables).all(hits)
-        with self._reading() as tables:
-            recipe = self._recipes.located(stored_recipe(tables))
-        subject = looks_of_subject(probe, recipe)
-        with self._indexing(recipe, write=False) as tables:
-            matcher = among_cohort(_absolute(probe).stem or "match", subject, tables, recipe)
-            hits = Search(tables, matcher, false_accept, {}).hits(0, likely=likely)
-            return Answers(tables).all(hits)
+            with self._transaction() as tables:
+                search = self._search(tables, false_accept)
+                return answer(search, tables, self.gallery.find(query), likely=likely)
+        with self._transaction() as tables:
+            recipe = stored_recipe(tables, self.gallery.models)
+        subject, name = subject_of(probe, recipe), _absolute(probe).stem or "match"
+        with self._transaction() as tables:
+            self._check(tables, recipe)
+            matcher = among_cohort(name, subject, tables, recipe)
+            return answer(
+                Search(tables, recipe, matcher, {}, false_accept), tables, name, likely=likely
+            )
 
     def unknowns(self, limit: int | None = 50) -> list[Stranger]:
         """The people whom no search by name would find, longest in view first."""
-        with self._reading() as tables:
+        with self._transaction() as tables:
             strangers = self._strangers(tables)
-            return strangers.described(strangers.groups[:limit])
+            return list(map(strangers.described, strangers.groups[:limit]))
 
     def enroll(self, group: str, name: str) -> list[Enrolment]:
         """Give a group of strangers a name, new or enrolled. The gallery is made if need be."""
-        name = clean_name(name)
-        with self._writing() as tables:
-            strangers = self._strangers(tables)
-            presences = strangers.find(group)
-            recipe = self._recipes.located(stored_recipe(tables))
-            results = self.gallery.add_faces(name, strangers.sources(presences), recipe)
+        with self._transaction(write=True) as tables:
+            rows = (strangers := self._strangers(tables)).find(group)
+            recipe = stored_recipe(tables, self.gallery.models)
+            results = self.gallery.add_faces(name, strangers.sources(rows), recipe)
             if not any(each.is_whole for each in results):
                 raise StoreError(f"{results[0].source}: {results[0].message}")
-            cast = self._cast(tables)
-            marks.record(tables, presences, cast.sources(cast.find(name)), same=True)
+            sources = self._search(tables).sources(self.gallery.find(name))
+            annotations.record(tables, rows, sources, same=True)
         return results
 
     def confirm(self, name: str, where: AnyPath, at: float | None = None) -> list[Identification]:
@@ -168,77 +163,104 @@ class Index:
     def remove(self, name: str) -> Erasure:
         """Erase a person's sure and likely tracks and all said of them, then the person."""
         # The gallery commits last: while it has the person, the erasure can be tried again.
-        with ExitStack() as last, self._writing() as tables:
-            cast = self._cast(tables)
-            person = cast.find(name)
-            hits = cast.search(_FALSE_ACCEPT).hits(person, likely=True, exhaustive=True)
-            marks.forget(tables, cast.sources(person))
-            erasure = marks.erase(tables, {hit.presence: hit.tracks for hit in hits})
+        with ExitStack() as last, self._transaction(write=True) as tables:
+            search, name = self._search(tables), self.gallery.find(name)
+            hits = search.hits(name, likely=True, exhaustive=True)
+            annotations.forget(tables, search.sources(name))
+            erasure = annotations.erase(tables, dict.fromkeys(hit.cluster for hit in hits))
             last.enter_context(self.gallery.removing(name))
         self._database.compact()
         return erasure
 
     def erase(self, group: str) -> Erasure:
         """Erase a group of strangers."""
-        with self._writing() as tables:
-            presences = self._strangers(tables).find(group)
-            erasure = marks.erase(tables, {each: tables.tracks(each) for each in presences})
+        with self._transaction(write=True) as tables:
+            rows = self._strangers(tables).find(group)
+            erasure = annotations.erase(tables, [stored_cluster(tables, row, {}) for row in rows])
         self._database.compact()
         return erasure
 
     def _record(
         self, name: str, where: AnyPath, at: float | None, *, same: bool
     ) -> list[Identification]:
-        with self._writing() as tables:
-            cast = self._cast(tables)
-            person, search = cast.find(name), cast.search(_FALSE_ACCEPT)
+        with self._transaction(write=True) as tables:
+            search, name = self._search(tables), self.gallery.find(name)
             if (clip := tables.file(_absolute(Path(where)))[1]) is not None:
-                presences = search.meant(person, clip, at)
+                rows = search.meant(name, clip, at)
             else:
                 require(
                     at is None and not os.path.lexists(where), f"{where} is not an indexed file"
                 )
-                presences = Strangers(tables, stored_recipe(tables), search).find(str(where))
-            marks.record(tables, presences, cast.sources(person), same=same)
-            return Answers(tables).nameless(presences, cast.names[person] if same else "unknown")
+                rows = Strangers(tables, stored_recipe(tables), search).find(str(where))
+            annotations.record(tables, rows, search.sources(name), same=same)
+            return nameless(tables, rows, name if same else "unknown")
+
+    def _rebuild(self, tables: Tables, recipe: Recipe, progress: Progress) -> int:
+        tables.set("recipe", recipe.to_json())
+        tables.set("stamp", DESCRIPTION_VERSION)
+        clips, lost = tables.clips(), 0
+
+        def load(clip: int) -> tuple[Kept, bool]:
+            rows = (each for row in tables.clusters(clip) for each in tables.kept(row).items())
+            return dict(rows), tables.info(clip).is_photo
+
+        def describe(job: tuple[Kept, bool]) -> tuple[int, list[Kept]]:
+            return len(job[0]), redescribed(job[0], recipe, is_photo=job[1])
+
+        for place, (before, people) in enumerate(in_threads(describe, map(load, clips))):
+            lost += before - annotations.store_people(tables, clips[place], people)
+            progress(self.path, (place + 1) / len(clips))
+        return lost
+
+    def _chosen(self, stored: Recipe | None, name: str | None, changes: Changes) -> Recipe:
+        """The gallery's recipe if there is one, or else the index's or the one asked for."""
+        fixed = self.gallery.recipe() if self.gallery.exists() else None
+        conversion, models = '`Index.rebuild(recipe="neural")`', self.gallery.models
+        chosen = chosen_recipe(fixed or stored, name, conversion, models=models, **changes)
+        require(
+            fixed is None or fixed.describes_like(chosen),
+            f"an index takes the recipe of its gallery, {self.gallery.path}; "
+            "leave those options out, or convert that with `Gallery.rebuild()`",
+        )
+        require(not chosen.options.categories, "categories are not people to index")
+        chosen.check_models()
+        return chosen
+
+    def _check(self, tables: Tables, wanted: Recipe) -> None:
+        if not (stored := stored_recipe(tables)).describes_like(wanted):
+            raise StoreError(
+                f"{self.path} describes faces by another detector or feature (recipe "
+                f"{stored.name}) than is now in use (recipe {wanted.name}); "
+                "convert it with `Index.rebuild()`, or give another `index`"
+            )
 
     def _is_enrolled(self, name: str) -> bool:
-        return self.gallery.exists() and Cast.knows(self.gallery, name)
+        return self.gallery.exists() and bool(find_name(name, {*self.gallery.owners().values()}))
 
-    def _cast(self, tables: Tables) -> Cast:
-        matcher = self.gallery.matcher()
-        self._recipes.check(stored_recipe(tables), matcher.recipe)
-        return Cast(tables, self.gallery, matcher)
+    def _search(self, tables: Tables, false_accept: float = 0.01) -> Search:
+        _, recipe, matcher = self.gallery.fitted()
+        self._check(tables, recipe)
+        return Search(tables, recipe, matcher, self.gallery.owners(), false_accept)
 
     def _strangers(self, tables: Tables) -> Strangers:
-        named = self.gallery.exists() and self.gallery.people()
-        search = self._cast(tables).search(_FALSE_ACCEPT) if named else None
-        return Strangers(tables, self._recipes.located(stored_recipe(tables)), search)
+        search = self._search(tables) if self.gallery.exists() and self.gallery.owners() else None
+        return Strangers(tables, stored_recipe(tables, self.gallery.models), search)
 
-    def _stored_recipe(self) -> Recipe | None:
-        if not self.exists():
-            return None
-        with self._reading() as tables:
-            return stored_recipe(tables)
+    def _refreshed(self) -> Recipe:
+        """The stored recipe, once the templates are those that this release would derive."""
+        with self._database.reading() as tables:
+            if tables.setting("stamp") == DESCRIPTION_VERSION:
+                return stored_recipe(tables)
+            recipe = stored_recipe(tables, self.gallery.models)
+        notify(f"describing the faces of {self.path} for this release; stopping loses nothing")
+        self._database.update(lambda tables: self._rebuild(tables, recipe, ignore))
+        return recipe
 
     @contextmanager
-    def _indexing(
-        self, recipe: Recipe, *, check: bool = False, write: bool = True
-    ) -> Iterator[Tables]:
-        """A transaction on looks that `recipe` made outside it."""
-        with self._writing(check=check) if write else self._reading() as tables:
-            self._recipes.check(stored_recipe(tables), recipe)
+    def _transaction(self, *, write: bool = False) -> Iterator[Tables]:
+        self._refreshed()
+        with self._database.writing() if write else self._database.reading() as tables:
             yield tables
-
-    @contextmanager
-    def _reading(self) -> Iterator[Tables]:
-        with self._database.reading() as connection:
-            yield Tables(connection)
-
-    @contextmanager
-    def _writing(self, *, check: bool = True) -> Iterator[Tables]:
-        with self._database.writing(check=check) as connection:
-            yield Tables(connection)
 
 
 def _absolute(path: Path) -> Path:

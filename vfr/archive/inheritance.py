@@ -1,7 +1,7 @@
 """Keep erasures and corrections with their pictures when the content round those changes.
 
 A recording grows, a folder gains frames or turns out to be photos, a photo's tags are edited.
-Each makes another fingerprint, and what users said is filed by fingerprint.
+Each makes another fingerprint, and annotations are filed by fingerprint.
 """
 
 import hashlib
@@ -13,102 +13,95 @@ from pathlib import Path
 
 import numpy as np
 
-from vfr.archive.marks import boxes_at, reapply
-from vfr.errors import MediaError
+from vfr.archive.annotations import reapply
+from vfr.errors import MediaError, notify
 from vfr.media import fingerprint, media_files
 from vfr.media.clock import DEFAULT_RATE
-from vfr.media.files import joint_fingerprint
-from vfr.records import Floats
-from vfr.store.index import Content, Mark, Tables
+from vfr.media.files import is_folder, joint_fingerprint
+from vfr.records import Floats, boxes_at
+from vfr.store.index import Annotation, Tables
 
 _CHUNK = 2**20
+_LOST = "{} has other content now, so what was erased or corrected in it no longer applies"
 
 
-def earlier_states(tables: Tables, folder: Path) -> list[Content]:
-    """What the index holds of `folder` as one clip: at its path, or as it was before it grew."""
-    states = {}
-    if (clip := tables.file(folder)[1]) is not None:
-        states[clip] = tables.content(clip)
+def scatter(tables: Tables, folder: Path) -> None:
+    """Give the annotations of a folder that was one clip to its pictures, as photos."""
+    for clip, pictures in _earlier_states(tables, folder).items():
+        if not (annotations := tables.annotations(tables.fingerprint(clip)).values()):
+            continue
+        if not pictures:
+            notify(_LOST.format(folder))
+        for said in annotations:
+            for trajectory in said.trajectories:
+                for picture, box in _boxes(trajectory, pictures):
+                    alone = replace(said, trajectories=[np.array([[0.0, *box]])])
+                    tables.add_annotation(picture, alone, once=True)
+        for known in filter(None, map(tables.clip, pictures)):
+            reapply(tables, known)
+
+
+def inherit(tables: Tables, path: Path, content: str, pictures: Sequence[str]) -> None:
+    """Give the content that is now at `path` the annotations of what it shares with the earlier."""
+    times = {picture: number / DEFAULT_RATE for number, picture in enumerate(pictures)}
+    for clip, earlier in _earlier_states(tables, path).items():
+        annotations = tables.annotations(tables.fingerprint(clip)).values()
+        if not annotations or tables.fingerprint(clip) == content:
+            continue
+        if not times.keys().isdisjoint(earlier):
+            moved: Iterable[Annotation] = _moved(annotations, earlier, times)
+        elif _hash_of_start(path, tables.size(clip)) == tables.fingerprint(clip):
+            moved = annotations
+        else:
+            notify(_LOST.format(path))
+            continue
+        for said in moved:
+            tables.add_annotation(content, said, once=True)
+    for photo in times:
+        for said in _moved(tables.annotations(photo).values(), [photo], times):
+            tables.add_annotation(content, said, once=True)
+
+
+def _earlier_states(tables: Tables, path: Path) -> dict[int, Sequence[str]]:
+    """The clip at `path`, and any that a folder was before it grew, with their pictures."""
+    states: dict[int, Sequence[str]] = {}
+    if (clip := tables.file(path)[1]) is not None:
+        states[clip] = tables.info(clip).pictures
     with suppress(MediaError, OSError):
-        files = media_files(folder) if tables.has_marks() else []
+        files = media_files(path) if is_folder(path) and tables.has_annotations() else []
         for order in files, sorted(files, key=lambda file: file.stat().st_ctime_ns):
             for count, size in enumerate(accumulate(file.stat().st_size for file in order), 1):
                 if count > 1 and tables.fingerprints(size):
                     first = set(order[:count])
-                    frames = tuple(fingerprint(file) for file in files if file in first)
+                    frames = [fingerprint(file) for file in files if file in first]
                     if (clip := tables.clip(joint_fingerprint(frames))) is not None:
-                        states[clip] = replace(tables.content(clip), pictures=frames)
-    return list(states.values())
+                        states[clip] = frames
+    return states
 
 
-def scatter(tables: Tables, folder: Content) -> bool:
-    """Give a folder's marks to its pictures, as photos. False if they cannot be placed."""
-    marks = tables.marks(folder.fingerprint).values()
-    for mark in marks:
-        for trail in mark.trails:
-            for picture, box in _sightings(trail, folder.pictures):
-                _add(tables, picture, replace(mark, trails=(np.array([[0.0, *box]]),)))
-    for picture in folder.pictures if marks else ():
-        if (clip := tables.clip(picture)) is not None:
-            reapply(tables, clip)
-    return bool(folder.pictures or not marks)
-
-
-def inherit(tables: Tables, path: Path, new: Content, earlier: Sequence[Content]) -> bool:
-    """Give `new`, at `path`, the marks of what it shares. False if any are left behind."""
-    times = {picture: number / DEFAULT_RATE for number, picture in enumerate(new.pictures)}
-    all_placed = True
-    for old in earlier:
-        marks = tables.marks(old.fingerprint).values()
-        if not marks or old.fingerprint == new.fingerprint:
-            continue
-        if not times.keys().isdisjoint(old.pictures):
-            _carry(tables, marks, old.pictures, new, times)
-        elif _starts_with(tables, path, old):
-            for mark in marks:
-                _add(tables, new.fingerprint, mark)
-        else:
-            all_placed = False
-    for photo in times:
-        _carry(tables, tables.marks(photo).values(), [photo], new, times)
-    return all_placed
-
-
-def _carry(
-    tables: Tables,
-    marks: Iterable[Mark],
-    pictures: Sequence[str],
-    new: Content,
-    times: Mapping[str, float],
-) -> None:
-    for mark in marks:
+def _moved(
+    annotations: Iterable[Annotation], pictures: Sequence[str], times: Mapping[str, float]
+) -> Iterator[Annotation]:
+    """At the times which these pictures have now."""
+    for said in annotations:
         moved = (
-            {times[each]: box for each, box in _sightings(trail, pictures) if each in times}
-            for trail in mark.trails
+            {times[each]: box for each, box in _boxes(trajectory, pictures) if each in times}
+            for trajectory in said.trajectories
         )
-        trails = [np.array([[time, *own[time]] for time in sorted(own)]) for own in moved if own]
-        if trails:
-            _add(tables, new.fingerprint, replace(mark, trails=tuple(trails)))
+        if rows := [np.array([[at, *own[at]] for at in sorted(own)]) for own in moved if own]:
+            yield replace(said, trajectories=rows)
 
 
-def _sightings(trail: Floats, pictures: Sequence[str]) -> Iterator[tuple[str, Floats]]:
-    """Each picture that a trail passes through, with its box there."""
-    first, last = (round(time * DEFAULT_RATE) for time in trail[[0, -1], 0])
-    boxes = boxes_at(trail, np.arange(first, last + 1) / DEFAULT_RATE)
+def _boxes(trajectory: Floats, pictures: Sequence[str]) -> Iterator[tuple[str, Floats]]:
+    """Each picture that a trajectory passes through, with its box there."""
+    first, last = (round(time * DEFAULT_RATE) for time in trajectory[[0, -1], 0])
+    boxes = boxes_at(trajectory, np.arange(first, last + 1) / DEFAULT_RATE)
     return zip(pictures[first : last + 1], boxes, strict=False)
 
 
-def _add(tables: Tables, content: str, mark: Mark) -> None:
-    if not tables.has_mark(content, mark):
-        tables.add_mark(content, mark)
-
-
-def _starts_with(tables: Tables, path: Path, old: Content) -> bool:
-    """Whether the file is `old` with more written after it."""
-    clip, digest = tables.clip(old.fingerprint), hashlib.sha256()
-    left = 0 if clip is None else tables.size(clip)
+def _hash_of_start(path: Path, size: int) -> str:
+    digest = hashlib.sha256()
     with suppress(OSError), path.open("rb") as file:
-        while left and (data := file.read(min(left, _CHUNK))):
+        while data := file.read(min(size - file.tell(), _CHUNK)):
             digest.update(data)
-            left -= len(data)
-    return digest.hexdigest() == old.fingerprint
+    return digest.hexdigest()

@@ -1,133 +1,119 @@
 """The faces of an index that have no name, grouped across files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from vfr.archive.answers import Answers
-from vfr.archive.evidence import faces_to_enrol
-from vfr.archive.grouping import Grouping
-from vfr.archive.results import Stranger
-from vfr.archive.search import Search
-from vfr.errors import StoreError
-from vfr.pipeline.join import Group
-from vfr.pipeline.recipe import Recipe
+from vfr.archive.condense import faces_to_enrol
+from vfr.archive.search import Search, by_file, stored_cluster
+from vfr.errors import NotFoundError, StoreError
+from vfr.gallery.intake import source_of
+from vfr.gallery.recipe import Recipe
+from vfr.matching.assignment import Assignment, Decision
+from vfr.matching.clustering import Clustering
+from vfr.matching.linking import Cluster
 from vfr.records import Floats, Snapshot
-from vfr.store.database import DamageError
+from vfr.results import Identification, Stranger
+from vfr.store.connection import DamageError
 from vfr.store.gallery import Source
 from vfr.store.index import Tables
-from vfr.unknown import calibration_for
 from vfr.vectors import evenly, unit
 
 _PORTRAITS, _SOURCES_TO_ENROL = 24, 8
 
 
+def nameless(tables: Tables, rows: Iterable[int], label: str) -> list[Identification]:
+    clusters = (stored_cluster(tables, row, {}) for row in rows)
+    hits = (Assignment(track, each, Decision()) for each in clusters for track in each.tracks)
+    return list(by_file(tables, hits, label))
+
+
 class Strangers:
-    """`groups` are lists of presences. Both the groups and their members come longest first."""
+    """`groups` are lists of clusters' ids. Both the groups and their members come longest first."""
 
     def __init__(self, tables: Tables, recipe: Recipe, search: Search | None) -> None:
         self._tables, self._recipe, self._search = tables, recipe, search
-        self._roll = tables.roll()
-        self._codes = {
-            presence: code
-            for ids, codes in tables.codes()
-            for presence, code in zip(ids, codes, strict=True)
-        }
-        if self._codes.keys() != self._roll.keys():
+        self._summaries = tables.summaries()
+        batches = (zip(*batch, strict=True) for batch in tables.sketches())
+        self._sketches = {row: sketch for batch in batches for row, sketch in batch}
+        if self._sketches.keys() != self._summaries.keys():
             raise DamageError("its faces do not add up")
-        nameless = list(self._roll)
+        rows = list(self._summaries)
         if search:
-            best, evidence = search.best_matches(nameless)
-            nameless = np.compress(evidence < search.sure_bars[best], nameless).tolist()
-        groups = [
-            sorted(own, key=lambda each: self._rank([each])) for own in self._grouped(nameless)
-        ]
+            best, scores = search.best_matches(rows)
+            rows = np.compress(scores < search.sure_thresholds[best], rows).tolist()
+        groups = [sorted(own, key=lambda row: self._rank([row])) for own in self._grouped(rows)]
         self.groups = sorted(groups, key=self._rank)
 
     def find(self, key: str) -> list[int]:
         """An id is one face's key, so it finds that face's group however that has grown."""
         for group in self.groups:
-            if any(self._roll[presence][0] == key for presence in group):
+            if any(self._summaries[row][0] == key for row in group):
                 return group
-        raise StoreError(f"there is no group {key}; see 'vfr unknowns' for those without a name")
-
-    def described(self, groups: Sequence[Sequence[int]]) -> list[Stranger]:
-        answers = Answers(self._tables)
-        return [self._stranger(group, answers) for group in groups]
+        raise NotFoundError(f"there is no group {key}; see 'vfr unknowns' for those without a name")
 
     def sources(self, group: Sequence[int]) -> dict[Source, Sequence[Snapshot]]:
-        """What to enrol a group from: its longest presences."""
-        sources = {}
-        for presence in group:
-            key, _, clip = self._roll[presence]
-            content, paths = self._tables.content(clip), self._tables.paths(clip)
-            if paths and (faces := faces_to_enrol(self._tables.kept(presence), self._recipe)):
-                shown = str(paths[0]).encode(errors="replace").decode()
-                detector = self._recipe.name_of("detector")
-                source = Source(f"{content.fingerprint}/{key}", shown, content.is_photo, detector)
-                sources[source] = faces
+        """What to enrol a group from: its longest clusters."""
+        tables, recipe, sources = self._tables, self._recipe, {}
+        for row in group:
+            key, _, clip = self._summaries[row]
+            if (paths := tables.paths(clip)) and (
+                faces := faces_to_enrol(tables.kept(row), recipe)
+            ):
+                content = f"{tables.fingerprint(clip)}/{key}"
+                sources[source_of(content, paths[0], tables.info(clip).is_photo, recipe)] = faces
             if len(sources) == _SOURCES_TO_ENROL:
                 break
         if not sources:
             raise StoreError("the index holds no usable crop of this group; enrol from the footage")
         return sources
 
-    def _grouped(self, presences: Sequence[int]) -> list[list[int]]:
-        clips = [self._roll[presence][2] for presence in presences]
+    def described(self, group: Sequence[int]) -> Stranger:
+        key, sketches = self._summaries[group[0]][0], unit(self._sketches_of(group))
+        by_likeness = np.argsort(-sketches @ sketches.mean(axis=0), kind="stable")
+        shown = (self._tables.tracks(group[n]) for n in by_likeness[evenly(len(group), _PORTRAITS)])
+        portraits = [track.portrait for tracks in shown for track in tracks.values()]
+        few = tuple(portraits[n] for n in evenly(len(portraits), _PORTRAITS))
+        files = tuple(nameless(self._tables, group, key))
+        return Stranger(key, -self._rank(group)[0], self._resembled(group), files, few)
 
-        @lru_cache(maxsize=4096)
-        def tracks(face: int) -> Group:
-            return Group(tuple(self._tables.tracks(presences[face])))
-
-        def in_view_at_once(few: Sequence[int], is_member: Callable[[int], bool]) -> bool:
-            return any(
-                tracks(face).overlaps(tracks(other))
-                for face in few
-                for other in neighbours[clips[face]] - {face}
-                if is_member(other)
-            )
-
+    def _grouped(self, rows: Sequence[int]) -> list[list[int]]:
+        clips = [self._summaries[row][2] for row in rows]
         neighbours: dict[int, set[int]] = {}
         for face, clip in enumerate(clips):
             neighbours.setdefault(clip, set()).add(face)
-        grouping = Grouping(
-            self._codes_of(presences),
-            lambda faces: self._tables.looks(presences[face] for face in faces),
-            in_view_at_once,
-            calibration_for(self._recipe.look).pair,
-        )
-        return [[presences[face] for face in own] for own in grouping.groups()]
 
-    def _stranger(self, group: Sequence[int], answers: Answers) -> Stranger:
-        key = self._roll[group[0]][0]
-        codes = unit(self._codes_of(group))
-        by_likeness = np.argsort(-codes @ codes.mean(axis=0), kind="stable")
-        shown = [group[n] for n in by_likeness[evenly(len(group), _PORTRAITS)]]
-        portraits = [track.portrait for each in shown for track in self._tables.tracks(each)]
-        return Stranger(
-            key,
-            self._seconds(group),
-            self._resembled(group),
-            tuple(answers.nameless(group, key)),
-            tuple(portraits[n] for n in evenly(len(portraits), _PORTRAITS)),
+        @lru_cache(maxsize=4096)
+        def cluster(face: int) -> Cluster:
+            return stored_cluster(self._tables, rows[face], {})
+
+        def in_view_at_once(few: Sequence[int], is_member: Callable[[int], bool]) -> bool:
+            pairs = ((face, other) for face in few for other in neighbours[clips[face]] - {face})
+            return any(is_member(b) and cluster(a).overlaps(cluster(b)) for a, b in pairs)
+
+        clustering = Clustering(
+            self._sketches_of(rows),
+            lambda faces: self._tables.templates(rows[face] for face in faces),
+            in_view_at_once,
+            self._recipe.linker.calibrator,
         )
+        return [[rows[face] for face in own] for own in clustering.clusters()]
 
     def _resembled(self, group: Sequence[int]) -> str | None:
         if (search := self._search) is None:
             return None
-        look = self._tables.looks(group[:100]).mean(axis=0)
-        evidence = search.matcher.evidence(look[None])[0]
-        evidence[[person for each in group for person in search.said.get(each, {})]] = -np.inf
-        best = int(evidence.argmax())
-        return search.matcher.names[best] if evidence[best] >= search.likely_bars[best] else None
+        scores = search.matcher.calibrated(self._tables.templates(group[:100]).mean(0)[None])[0]
+        scores[[person for row in group for person in search.labels.get(row, {})]] = -np.inf
+        best = int(scores.argmax())
+        return (
+            search.matcher.names[best] if scores[best] >= search.likely_thresholds[best] else None
+        )
 
-    def _codes_of(self, presences: Sequence[int]) -> Floats:
-        return np.array([self._codes[presence] for presence in presences], np.float32)
-
-    def _seconds(self, group: Sequence[int]) -> float:
-        return sum(self._roll[presence][1] for presence in group)
+    def _sketches_of(self, rows: Sequence[int]) -> Floats:
+        return np.array([self._sketches[row] for row in rows], np.float32)
 
     def _rank(self, group: Sequence[int]) -> tuple[float, int, str]:
-        """Photos last no time, so there the number of them decides."""
-        return -self._seconds(group), -len(group), self._roll[group[0]][0]
+        """By seconds in view. Photos last no time, so there the number of them decides."""
+        seconds = sum(self._summaries[row][1] for row in group)
+        return -seconds, -len(group), self._summaries[group[0]][0]

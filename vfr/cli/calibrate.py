@@ -6,7 +6,6 @@ from vfr.api import calibrate
 from vfr.cli import options
 from vfr.cli.terminal import progress_bar, say, warn
 from vfr.gallery import Gallery
-from vfr.media import find_probes
 from vfr.wording import counted
 
 
@@ -25,11 +24,11 @@ def command(
         raise click.UsageError("give footage of strangers, or --reset")
     store = Gallery(gallery, models)
     if reset:
-        store.loosen()
+        store.raise_threshold(None)
         say(f"{store.path} has its default threshold again.")
     if not strangers:
         return
-    with progress_bar("Calibrating", len(find_probes(strangers))) as progress:
+    with progress_bar("Calibrating") as progress:
         result = calibrate(strangers, store, progress=progress)
     say(
         f"Of {counted(result.strangers, 'stranger')}, {result.named_before} passed the threshold "

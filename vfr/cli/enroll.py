@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 from vfr.cli import options
-from vfr.cli.terminal import print_json, print_table, progress_bar, say, warn, warn_of
+from vfr.cli.terminal import print_json, print_table, progress_bar, say, warn_of
 from vfr.gallery import Gallery
-from vfr.media import find_people
 from vfr.results import Enrolment
 from vfr.wording import counted
 
@@ -16,53 +15,32 @@ from vfr.wording import counted
 @options.paths("paths", "PATH...", required=True)
 @click.option("--name", metavar="PERSON", help="Give every path to this one person.")
 @options.together(options.gallery, options.models, options.recipe, options.as_json)
-def command(
-    paths: tuple[Path, ...],
-    name: str | None,
-    gallery: Path | None,
-    models: Path | None,
-    as_json: bool,
-    **recipe: Any,
-) -> None:
+def command(paths: tuple[Path, ...], as_json: bool, **how: Any) -> None:
     """Add people to a gallery.
 
     Given videos/, both videos/alice/anything.avi and videos/alice.avi enrol alice. Videos, photos
     and folders of frames may be mixed.
     """
-    store = Gallery(gallery, models)
-    with progress_bar("Enrolling", len(find_people(paths, name))) as progress:
-        results = store.enroll(paths, name=name, progress=progress, **recipe)
-    if as_json:
-        for result in results:
-            print_json(result.to_json())
-    else:
-        print_enrolments(results, store)
-    for result in results:
-        if not result.is_whole:
-            warn_of(result)
-        for doubt in result.warnings:
-            warn(f"Warning: {result.source}: {doubt}")
-    left_out = {result.name for result in results} - {
-        result.name for result in results if result.is_whole
-    }
-    if left_out or any(result.status in ("partial", "error") for result in results):
+    gallery = Gallery(how.pop("gallery"), how.pop("models"))
+    with progress_bar("Enrolling") as progress:
+        results = gallery.enroll(paths, progress=progress, **how)
+    print_enrolments(results, gallery, as_json=as_json)
+    left_out = {each.name for each in results} - {each.name for each in results if each.is_whole}
+    if left_out or any(each.status in ("partial", "error") for each in results):
         raise SystemExit(1)
 
 
-def print_enrolments(results: Sequence[Enrolment], gallery: Gallery) -> None:
-    rows = [
-        (
-            result.name,
-            result.source,
-            result.faces,
-            f"{counted(result.bystanders, 'bystander')} left out"
-            if result.bystanders
-            else result.message or "",
-        )
-        for result in results
-        if result.faces or result.status == "known"
-    ]
-    if rows:
+def print_enrolments(results: Sequence[Enrolment], gallery: Gallery, as_json: bool = False) -> None:
+    def remark(result: Enrolment) -> str:
+        others = counted(result.bystanders, "bystander")
+        return f"{others} left out" if result.bystanders else result.message or ""
+
+    for result in results if as_json else ():
+        print_json(result.to_json())
+    if not as_json and (shown := [each for each in results if each.faces or each.is_whole]):
+        rows = ((each.name, each.source, each.faces, remark(each)) for each in shown)
         print_table(("Person", "From", "Faces>", ""), rows)
         people = counted(len(gallery.people()), "person", "people")
         say(f"{gallery.path} holds {people} (recipe {gallery.recipe().name}).")
+    for result in results:
+        warn_of(result)

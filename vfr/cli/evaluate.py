@@ -6,23 +6,17 @@ import click
 from vfr.cli import options
 from vfr.cli.outputs import may_print
 from vfr.cli.terminal import print_json, print_table, progress_bar, warn
-from vfr.detectors import DETECTORS
 from vfr.evaluation import Protocol, evaluate, load_dataset, save_evaluation
 from vfr.evaluation.loaders import BENCHMARKS
 from vfr.evaluation.methods import scorer_file
 from vfr.evaluation.outputs import WRITERS, check
 from vfr.evaluation.tables import summary
-from vfr.features import FEATURES
-from vfr.pipeline.recipe import RECIPES
+from vfr.gallery.recipe import RECIPES
 from vfr.scorers import SCORERS
 
 
 def _each(name: str, metavar: str, text: str, kind: type = int) -> options.Decorator:
     return click.option(name, type=kind, metavar=metavar, multiple=True, help=f"{text} *")
-
-
-def _file(name: str, text: str) -> options.Decorator:
-    return click.option(name, type=options.PATH, metavar="FILE", help=text)
 
 
 _data = options.together(
@@ -42,8 +36,7 @@ _methods = options.together(
         multiple=True,
         help=f"module:Class, file.py:Class, or one of {', '.join(SCORERS)}. *",
     ),
-    click.option("--detector", type=click.Choice(list(DETECTORS)), help="For every recipe."),
-    click.option("--feature", type=click.Choice(list(FEATURES)), help="For every recipe."),
+    options.parts,
     options.settings,
     options.models,
     click.option("--closed-set", is_flag=True, help="Only rank: leave out vfr's own answer."),
@@ -72,11 +65,11 @@ _protocol = options.together(
 )
 _outputs = options.together(
     options.as_json,
-    _file("--csv", "Save the table as CSV."),
-    _file("--latex", "Save the table for LaTeX."),
-    _file("--answers", "Save each probe's answer as CSV."),
-    _file("--scores", "Save the score matrices as .npz."),
-    _file("--report", "Save a page with plots as HTML."),
+    options.file("--csv", "Save the table as CSV."),
+    options.file("--latex", "Save the table for LaTeX."),
+    options.file("--answers", "Save each probe's answer as CSV."),
+    options.file("--scores", "Save the score matrices as .npz."),
+    options.file("--report", "Save a page with plots as HTML."),
 )
 
 
@@ -100,7 +93,8 @@ def command(words: tuple[str, ...], as_json: bool, **how: Any) -> None:
     dataset = load_dataset(*paths, benchmark=benchmark, **reading)
     check(outputs, [*dataset.inputs, *filter(None, map(scorer_file, how["scorers"]))])
     prints = may_print(outputs.values(), as_json)
-    evaluation = evaluate(dataset, protocol, stages=progress_bar, **how)
+    with progress_bar("Evaluating") as progress:
+        evaluation = evaluate(dataset, protocol, progress=progress, **how)
     if as_json:
         print_json(evaluation.to_json())
     elif prints:

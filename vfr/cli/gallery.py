@@ -3,9 +3,11 @@ from typing import Any
 
 import click
 
-from vfr.cli import options, show
-from vfr.cli.terminal import plain, print_json, print_table, say, warn
+from vfr.archive import Index
+from vfr.cli import options
+from vfr.cli.terminal import plain, print_json, print_table, progress_bar, say, warn
 from vfr.gallery import Gallery
+from vfr.report.people import show_gallery
 from vfr.wording import counted
 
 
@@ -14,7 +16,14 @@ def command() -> None:
     """Look after a gallery."""
 
 
-command.add_command(show.command)
+@command.command()
+@click.argument("people", metavar="[PERSON...]", nargs=-1)
+@click.option("-o", "--output", type=options.PATH, default="gallery.html", show_default=True)
+@options.together(options.gallery, options.models)
+def show(output: Path, **how: Any) -> None:
+    """Draw each person's local models on an offline page, to spot a bad enrolment."""
+    show_gallery(output, **how)
+    warn(f"Wrote {output}")
 
 
 @command.command("list")
@@ -48,14 +57,11 @@ def rename(person: str, new_name: str, merge: bool, gallery: Path | None) -> Non
 @command.command()
 @click.argument("person")
 @options.together(options.gallery, options.models)
-@click.option("--index", type=options.PATH, metavar="FILE", help="Erase their tracks here too.")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@options.together(options.file("--index", "Erase their tracks here too."), options.yes)
 def remove(
     person: str, gallery: Path | None, models: Path | None, index: Path | None, yes: bool
 ) -> None:
     """Erase a person, and fit the models again without them."""
-    from vfr.archive import Index
-
     store = Gallery(gallery, models)
     archive, from_index = Index(index, store), index is not None
     unnamed = not from_index and archive.path.is_file()
@@ -83,4 +89,6 @@ def remove(
 def rebuild(gallery: Path | None, models: Path | None, **recipe: Any) -> None:
     """Derive the models again from the stored crops, with the same recipe or another."""
     store = Gallery(gallery, models)
-    say(f"Rebuilt {store.path} with recipe {store.rebuild(**recipe).name}.")
+    with progress_bar("Rebuilding") as progress:
+        chosen = store.rebuild(progress=progress, **recipe)
+    say(f"Rebuilt {store.path} with recipe {chosen.name}.")

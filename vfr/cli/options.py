@@ -10,8 +10,8 @@ import click
 
 from vfr.detectors import DETECTORS
 from vfr.features import FEATURES
-from vfr.paths import as_path
-from vfr.pipeline.recipe import RECIPES
+from vfr.gallery.recipe import RECIPES
+from vfr.media.paths import as_path
 from vfr.scorers import SCORERS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -64,18 +64,25 @@ def _settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
     return {key.strip(): value.strip() for key, _, value in (pair.partition("=") for pair in pairs)}
 
 
-gallery = click.option(
-    "--gallery",
-    type=PATH,
-    metavar="FILE",
-    help="The gallery.  [default: VFR_GALLERY, or gallery.vfr]",
-)
-models = click.option(
-    "--models",
-    type=PATH,
-    metavar="DIR",
-    help="A folder of networks with a models.toml.  [default: VFR_MODELS]",
-)
+def file(name: str, text: str, metavar: str = "FILE") -> Decorator:
+    return click.option(name, type=PATH, metavar=metavar, help=text)
+
+
+def rate(text: str) -> Decorator:
+    share = click.FloatRange(0, 1, min_open=True, max_open=True)
+    text += "  [default: 0.01]"
+    return click.option("--false-accept", type=share, default=0.01, metavar="RATE", help=text)
+
+
+def choice(name: str, table: Iterable[str], text: str = "In place of the recipe's.") -> Decorator:
+    return click.option(name, type=click.Choice(list(table)), help=text)
+
+
+gallery = file("--gallery", "The gallery.  [default: VFR_GALLERY, or gallery.vfr]")
+index = file("--index", "The index.  [default: VFR_INDEX, or index.vfrx]")
+models = file("--models", "A folder of networks with a models.toml.  [default: VFR_MODELS]", "DIR")
+archive = together(index, gallery, models)
+yes = click.option("--yes", is_flag=True, help="Do not ask first.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON a result.")
 settings = click.option(
     "--set",
@@ -88,35 +95,15 @@ settings = click.option(
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, not on the local cores."
 )
-false_accept = click.option(
-    "--false-accept",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.01,
-    show_default=True,
-    metavar="RATE",
-    help="The chance that a stranger gets a name.",
-)
+false_accept = rate("The chance that a stranger gets a name.")
 policy = together(
-    click.option(
-        "--closed-set", is_flag=True, help="Everyone is enrolled: always name the best candidate."
-    ),
+    click.option("--closed-set", is_flag=True, help="Everyone is enrolled: always name the best."),
     false_accept,
 )
+parts = together(choice("--detector", DETECTORS), choice("--feature", FEATURES))
 recipe = together(
-    click.option(
-        "--recipe",
-        type=click.Choice(list(RECIPES)),
-        help="For a new gallery or index.  [default: neural, or classic if offline]",
-    ),
-    click.option(
-        "--detector", type=click.Choice(list(DETECTORS)), help="In place of the recipe's."
-    ),
-    click.option("--feature", type=click.Choice(list(FEATURES)), help="In place of the recipe's."),
-    click.option(
-        "--scorer",
-        type=click.Choice(list(SCORERS)),
-        metavar="NAME",
-        help=f"In place of the recipe's: {', '.join(SCORERS)}.",
-    ),
+    choice("--recipe", RECIPES, "For a new file.  [default: neural, or classic if offline]"),
+    parts,
+    click.option("--scorer", metavar="NAME", help=f"One of {', '.join(SCORERS)}."),
     settings,
 )

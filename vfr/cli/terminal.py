@@ -1,18 +1,28 @@
 """Results go to stdout; progress and warnings go to stderr."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from vfr.paths import Progress
+from vfr.progress import Meter, Progress
+from vfr.wording import duration
 
 if TYPE_CHECKING:
-    from vfr.results import Enrolment, Identification
+    from vfr.results import Enrolment, Identification, Indexed
+
+_SECONDS_BETWEEN_LOG_LINES = 30
+_IN_BACKTICKS = re.compile(r'`(?:(\w+\.\w+)\()?(\w+)?(?:="(\w+)")?\)?`')
+_COMMANDS = {"Gallery.rebuild": "vfr gallery rebuild", "Index.rebuild": "vfr index --rebuild"}
+_OPTIONS = """name merge at gallery index models recipe detector feature scheduler vtt srt mot
+annotate folds train enrol leave_out by_subject people frames block noise spoil trials seed cropped
+camera encoding""".split()  # noqa: SIM905
 
 
 def plain(text: object) -> str:
@@ -27,12 +37,24 @@ def say(text: object) -> None:
 
 
 def warn(text: object) -> None:
-    click.echo(plain(text), sys.stderr)
+    """The library's parameters and methods become our options and commands."""
+
+    def ours(words: re.Match[str]) -> str:
+        method, parameter, value = words.groups()
+        option = f"--{parameter.replace('_', '-')}" if parameter in _OPTIONS else None
+        typed = " ".join(filter(None, [_COMMANDS.get(method), option, value]))
+        return f"'{typed}'" if method in _COMMANDS else typed or words[0]
+
+    click.echo(plain(_IN_BACKTICKS.sub(ours, str(text))), sys.stderr)
 
 
-def warn_of(result: "Enrolment | Identification") -> None:
-    """Say why a file was not used whole."""
-    warn(f"{'Error' if result.status == 'error' else 'Warning'}: {result.source}: {result.message}")
+def warn_of(result: "Enrolment | Identification | Indexed") -> None:
+    """Say what there is to say of a file that was not used whole, or that looks mislabelled."""
+    if not result.is_whole:
+        level = "Error" if result.status == "error" else "Warning"
+        warn(f"{level}: {result.source}: {result.message}")
+    for warning in getattr(result, "warnings", ()):
+        warn(f"Warning: {result.source}: {warning}")
 
 
 def print_json(data: dict[str, Any]) -> None:
@@ -59,24 +81,33 @@ def print_table(
 
 
 @contextmanager
-def progress_bar(label: str, files: int) -> Iterator[Progress | None]:
-    """A bar with the time left, if somebody is watching."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bar
+def progress_bar(label: str) -> Iterator[Progress]:
+    """A bar with the time left. In a log it is a line now and then."""
+    meter, logged = Meter(), monotonic()
 
-    shares: dict[Path, float] = {}
-    with Bar(
+    def state() -> str:
+        left = f", about {duration(seconds)} left" if (seconds := meter.seconds_left) else ""
+        return f"{meter.done} of {meter.files}{left}"
+
+    def log(path: Path, share: float) -> None:
+        nonlocal logged
+        meter(path, share)
+        if monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
+            logged = monotonic()
+            warn(f"{label}: {state()}")
+
+    if not sys.stderr.isatty():
+        yield log
+        return
+    from rich.columns import Columns
+    from rich.console import Console
+    from rich.live import Live
+    from rich.progress_bar import ProgressBar
+
+    with Live(
         console=Console(stderr=True, soft_wrap=True),
+        get_renderable=lambda: Columns([label, ProgressBar(1, meter.share, 30), state()]),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
-    ) as bar:
-        task = bar.add_task(label, total=files)
-
-        def advance(path: Path, share: float) -> None:
-            bar.advance(task, share - shares.get(path, 0))
-            shares[path] = share
-
-        yield advance
+    ):
+        yield meter

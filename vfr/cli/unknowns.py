@@ -6,11 +6,11 @@ import click
 from vfr.archive import Index, write_contact_sheet
 from vfr.cli import options
 from vfr.cli.enroll import print_enrolments
-from vfr.cli.index import archive_options
 from vfr.cli.outputs import may_print
 from vfr.cli.search import print_intervals
-from vfr.cli.terminal import plain, print_json, print_table, say, warn, warn_of
+from vfr.cli.terminal import plain, print_json, print_table, say, warn
 from vfr.report.files import HTML, check_outputs
+from vfr.results import Stranger
 from vfr.wording import counted, duration
 
 
@@ -27,7 +27,7 @@ _face = options.together(
     click.argument("person"),
     click.argument("where", metavar="GROUP|FILE"),
     click.option("--at", metavar="TIME", callback=_seconds, help="When in FILE, as in 1:02.5."),
-    archive_options,
+    options.archive,
 )
 
 
@@ -40,17 +40,18 @@ def _archive(index: Path | None, gallery: Path | None, models: Path | None) -> I
     )
 
 
+def _row(each: Stranger) -> tuple[object, ...]:
+    like, longest = (
+        f"{each.resembles}?" * bool(each.resembles),
+        each.files[0].source if each.files else "",
+    )
+    return each.id, duration(each.seconds), len(each.files), like, longest
+
+
 @click.group("unknowns", invoke_without_command=True)
-@options.together(archive_options, options.as_json)
-@click.option(
-    "--limit",
-    type=click.IntRange(1),
-    default=50,
-    show_default=True,
-    metavar="COUNT",
-    help="The most groups to list.",
-)
-@click.option("--report", type=options.PATH, metavar="OUT.html", help="Write a contact sheet.")
+@options.together(options.archive, options.as_json)
+@click.option("--limit", type=click.IntRange(1), default=50, help="The most groups.  [default: 50]")
+@options.file("--report", "Write a contact sheet.", "OUT.html")
 @click.pass_context
 def command(
     ctx: click.Context, /, as_json: bool, limit: int, report: Path | None, **files: Any
@@ -60,23 +61,12 @@ def command(
         return
     if report:
         check_outputs([(report, HTML)])
-    prints = may_print([report], as_json)
+    prints = may_print([report] if report else [], as_json)
     strangers = _archive(**files).unknowns(limit)
-    if as_json:
-        for stranger in strangers:
-            print_json(stranger.to_json())
-    elif strangers and prints:
-        rows = (
-            (
-                each.id,
-                duration(each.seconds),
-                len(each.files),
-                f"{each.resembles}?" if each.resembles else "",
-                each.files[0].source if each.files else "",
-            )
-            for each in strangers
-        )
-        print_table(("Group", "Screen time>", "Files>", "Like", "Longest in"), rows)
+    for stranger in strangers if as_json else ():
+        print_json(stranger.to_json())
+    if prints and strangers:
+        print_table(("Group", "Screen time>", "Files>", "Like", "Longest in"), map(_row, strangers))
     elif prints:
         say("There are no strangers in the index.")
     if report:
@@ -85,17 +75,11 @@ def command(
 
 
 @command.command()
-@options.together(click.argument("group"), click.argument("person"), archive_options)
+@options.together(click.argument("group"), click.argument("person"), options.archive)
 def enroll(group: str, person: str, **files: Any) -> None:
     """Give a group a name, new or already enrolled."""
     archive = _archive(**files)
-    results = archive.enroll(group, person)
-    print_enrolments(results, archive.gallery)
-    for result in results:
-        if not result.is_whole:
-            warn_of(result)
-        for doubt in result.warnings:
-            warn(f"Warning: {result.source}: {doubt}")
+    print_enrolments(archive.enroll(group, person), archive.gallery)
 
 
 @command.command()
@@ -117,8 +101,8 @@ def confirm(person: str, where: str, at: float | None, **files: Any) -> None:
 
 
 @command.command()
-@options.together(click.argument("group"), archive_options)
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@options.together(click.argument("group"), options.archive)
+@options.yes
 def erase(group: str, yes: bool, **files: Any) -> None:
     """Erase a group's tracks, and keep them out of the index."""
     archive = _archive(**files)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import ClassVar
 
-from vfr.features.base import cut_square
+from vfr.opencv import cut_square
 from vfr.records import Box, Face, Image
 from vfr.settings import Settings
 
@@ -12,7 +12,7 @@ from vfr.settings import Settings
 class Detector(Settings, ABC):
     """A frozen dataclass of settings that finds faces in colour pictures."""
 
-    # A track is believed once one of its faces is this certain.
+    # A track is confirmed once one of its detections scores this much.
     sure: ClassVar[float]
     # The size in pixels at which to look at a known face: to follow it, and to measure it.
     quick_side: ClassVar[int]
@@ -44,9 +44,9 @@ class Detector(Settings, ABC):
 
 
 def distinct(faces: Iterable[Face]) -> list[Face]:
-    """The most certain of each group of detections of one face."""
+    """The best scored of each group of detections of one face."""
     kept: list[Face] = []
-    for face in sorted(faces, key=lambda face: -face.certainty):
+    for face in sorted(faces, key=lambda face: -face.score):
         if not any(_same_face(face.box, other.box) for other in kept):
             kept.append(face)
     return kept

@@ -8,8 +8,7 @@ import cv2
 
 from vfr.detectors.base import Detector
 from vfr.errors import ModelError
-from vfr.features.base import resize
-from vfr.native import Pool
+from vfr.opencv import Pool, resize
 from vfr.records import Box, Face, Image
 from vfr.settings import Range, Share
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from vfr.detectors.base import Detector, distinct
 from vfr.errors import ModelError
-from vfr.features.base import resize
-from vfr.native import Pool, quiet_opencv
 from vfr.networks import Network
+from vfr.opencv import Pool, quiet_opencv, resize
 from vfr.records import Box, Face, Image
 from vfr.settings import Share
 

@@ -1,4 +1,4 @@
-"""Remember what was seen in each clip and how each trial went, so that a run resumes."""
+"""Remember each clip's vectors and how each trial went, so that a run resumes."""
 
 import hashlib
 import time
@@ -11,7 +11,7 @@ from typing import TypeVar
 from vfr.errors import VfrError
 from vfr.report.files import replacing
 from vfr.store.cache import cache_folder
-from vfr.store.database import DamageError
+from vfr.store.connection import DamageError
 from vfr.store.packing import pack, unpack
 
 Entry = TypeVar("Entry")
@@ -23,17 +23,11 @@ LIBRARIES = (
 )
 _KEPT_SECONDS = 30 * 24 * 3600
 # The code behind each kind of entry. A change to a scorer must not cost the decoding.
-_SEEING = (
-    *("media/*", "detectors/*", "networks/*", "features/*", "unknown/*", "records.py"),
-    *("vectors.py", "evaluation/seeing.py", "pipeline/*"),
+_EXTRACTION = (
+    *("*.py", "media/*", "detectors/*", "networks/*", "features/*", "pipeline/*", "matching/*"),
+    *("gallery/enrolment.py", "evaluation/inputs.py", "store/packing.py"),
 )
-_ONLY_MATCHING = ("pipeline/match.py", "pipeline/decide.py", "pipeline/recipe.py")
-_MATCHING = (
-    *_ONLY_MATCHING,
-    *("plda/*", "scorers/**/*.py", "settings.py"),
-    *("evaluation/trial.py", "evaluation/supply.py", "evaluation/images.py"),
-    "evaluation/schedule.py",
-)
+_TRIALS = (*_EXTRACTION, "plda/*", "scorers/**/*", "evaluation/*.py", "gallery/recipe.py")
 
 
 def digest(*parts: object) -> str:
@@ -47,15 +41,13 @@ def versions() -> dict[str, str]:
 
 
 @cache
-def code_digest(*, matching: bool) -> str:
-    """Changes with the code and libraries that see faces, or also with those that match them."""
-    root = Path(__file__).parents[1]
-
-    def files(patterns: tuple[str, ...]) -> set[Path]:
-        return {path for pattern in patterns for path in root.glob(pattern) if path.is_file()}
-
-    chosen = files(_SEEING + _MATCHING) if matching else files(_SEEING) - files(_ONLY_MATCHING)
-    return digest(versions(), *(path.read_bytes() for path in sorted(chosen)))
+def code_digest(*, trials: bool) -> str:
+    """Changes with the code and libraries that extract faces, or also with those of trials."""
+    root, patterns = Path(__file__).parents[1], _TRIALS if trials else _EXTRACTION
+    files = {
+        path for each in patterns for path in root.glob(each) if path.suffix in (".py", ".json")
+    }
+    return digest(versions(), *(path.read_bytes() for path in sorted(files)))
 
 
 class Cache:

@@ -1,10 +1,12 @@
-"""Sum up the trials of one method under one condition."""
+"""What an evaluation answers with: the trials of each method and condition, summed up."""
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -157,3 +159,39 @@ def _naming(trials: Sequence[Scored]) -> Naming | None:
         strangers_named=sum(truth is None for truth, _ in named),
         any_wrong=sum(bool({a.name, *a.names} - {truth, None}) for truth, a in answered),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One method under one condition."""
+
+    condition: str
+    method: str
+    figures: Figures
+    published: float | None  # the paper's rank-1
+    trials: tuple[Scored, ...] = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        named = {"condition": self.condition, "method": self.method, "published": self.published}
+        return named | asdict(self.figures)
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    dataset: str
+    rows: tuple[Row, ...]
+    false_accept: float
+    notes: tuple[str, ...]
+    problems: Mapping[str, str]  # by item, why it was not read whole
+    run: Mapping[str, Any]  # the seed, protocol, methods and versions: enough to do it again
+    inputs: tuple[Path, ...] = field(repr=False)  # which no output may replace
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "dataset": self.dataset,
+            "false_accept": self.false_accept,
+            "rows": [row.to_json() for row in self.rows],
+            "notes": list(self.notes),
+            "problems": dict(self.problems),
+            "run": dict(self.run),
+        }

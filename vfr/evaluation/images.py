@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from vfr.errors import require
-from vfr.features.base import GreyFeature, resize
+from vfr.features.base import GreyFeature
 from vfr.media import open_clip
+from vfr.opencv import resize
 from vfr.records import Floats, Image
 
 _BATCH = 64
@@ -26,7 +27,7 @@ def as_images(rows: Floats, span: tuple[float, float], *, column_major: bool) ->
     side, (black, white) = isqrt(rows.shape[1]), span
     require(
         side**2 == rows.shape[1],
-        f"--feature, --block and --noise need square images, not rows of {rows.shape[1]} values",
+        f"`feature`, `block` and `noise` need square images, not rows of {rows.shape[1]} values",
     )
     images = ((rows - np.float32(black)) * (255 / (white - black))).round().astype(np.uint8)
     images = images.reshape(-1, side, side)

@@ -11,7 +11,7 @@ import msgspec
 from joblib.externals.loky.backend.reduction import dumps
 
 from vfr.errors import SettingsError, require
-from vfr.pipeline.recipe import RECIPES, Recipe
+from vfr.gallery.recipe import RECIPES, Recipe
 from vfr.scorers import SCORERS, Scorer
 from vfr.scorers.cosine import Cosine
 from vfr.settings import choose, settings_of

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from vfr.evaluation.results import Evaluation
+from vfr.evaluation.figures import Evaluation
 from vfr.evaluation.tables import write_answers, write_csv, write_latex, write_scores
-from vfr.paths import AnyPath
+from vfr.media.paths import AnyPath
 from vfr.report.files import CSV, HTML, Kind, check_outputs
 from vfr.settings import choose
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import secrets
 import warnings
 from base64 import b64encode
 from collections.abc import Callable, Sequence
@@ -15,10 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from vfr.evaluation.results import Evaluation, Row
+from vfr.evaluation.figures import Evaluation, Row
 from vfr.evaluation.tables import summary
-from vfr.report.files import writing_text
-from vfr.report.pages import environment
+from vfr.report.pages import write_page
 
 _LONGEST_CMC, _MOST_LABELS, _MOST_MISTAKES = 20, 30, 8
 _STYLE = {
@@ -48,18 +46,9 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
                     "confusions": [(r.method, _drawn(_confusion, [r]), _mistakes(r)) for r in rows],
                 }
             )
-    page = environment().from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
-    with writing_text(path) as file:
-        file.write(
-            page.render(
-                nonce=secrets.token_urlsafe(16),
-                evaluation=evaluation,
-                headers=headers,
-                cells=cells,
-                sections=sections,
-                run=json.dumps(evaluation.run, indent=2, ensure_ascii=False),
-            )
-        )
+    run = json.dumps(evaluation.run, indent=2, ensure_ascii=False)
+    context = {"evaluation": evaluation, "headers": headers, "cells": cells, "sections": sections}
+    write_page(path, "evaluation.html", private=False, run=run, **context)
 
 
 def _drawn(draw: Callable[[Axes, Sequence[Row]], None], rows: Sequence[Row]) -> str:

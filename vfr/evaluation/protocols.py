@@ -89,7 +89,7 @@ class Protocol(Settings):
                 subjects.setdefault(dataset.items[place].subject, []).append(place)
             require(
                 "" not in subjects,
-                "--by-subject needs a 'subject' column, or file names such as SUBJECT_1.png",
+                "`by_subject` needs a 'subject' column, or file names such as SUBJECT_1.png",
             )
             cards = [subjects[name] for name in rng.permutation(sorted(subjects))]
         else:
@@ -104,7 +104,7 @@ class Protocol(Settings):
     def _sampled(self, dataset: Dataset, count: int) -> Iterator[Split]:
         rng, people = self._rng("train", count), dataset.by_label()
         for label, own in people.items():
-            require(len(own) >= count, f"--train {count} is more than the {len(own)} of {label}")
+            require(len(own) >= count, f"`train` {count} is more than the {len(own)} of {label}")
         for _ in range(self.trials):
             chosen = (rng.choice(own, count, replace=False).tolist() for own in people.values())
             yield dataset.split(f"train {count}", (place for own in chosen for place in own))
@@ -112,7 +112,7 @@ class Protocol(Settings):
     def _opened(self, dataset: Dataset, split: Split) -> Iterator[Split]:
         """Fold k leaves out every person at position k, whose gallery items are probes too."""
         people = dataset.by_label(split.gallery)
-        require(self.leave_out <= len(people), "--leave-out is more than the number of people")
+        require(self.leave_out <= len(people), "`leave_out` is more than the number of people")
         for fold in range(self.leave_out):
             out = [p for label in sorted(people)[fold :: self.leave_out] for p in people[label]]
             gallery = tuple(sorted(set(split.gallery) - set(out)))
@@ -125,7 +125,7 @@ class Protocol(Settings):
             split = splits[draw % len(splits)]
             people, probes = dataset.by_label(split.gallery), dataset.by_label(split.probes)
             require(
-                size <= len(people), f"--people {size} is more than the {len(people)} there are"
+                size <= len(people), f"`people` {size} is more than the {len(people)} there are"
             )
             chosen = sorted(rng.choice(list(people), size, replace=False).tolist())
             known = [place for label in chosen for place in probes.get(label, ())]
@@ -161,7 +161,7 @@ class Protocol(Settings):
 def _matching(dataset: Dataset, pattern: str) -> Split:
     places = (place for own in dataset.by_label().values() for place in own)
     gallery = [place for place in places if PurePath(dataset.items[place].name).match(pattern)]
-    require(gallery, f"--enrol {pattern!r} matches no name, such as {dataset.items[0].name}")
+    require(gallery, f"`enrol` {pattern!r} matches no name, such as {dataset.items[0].name}")
     return dataset.split("", gallery)
 
 

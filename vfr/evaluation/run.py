@@ -4,29 +4,32 @@ import os
 import platform
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from vfr.errors import require
 from vfr.evaluation.cache import Cache, code_digest, digest, versions
+from vfr.evaluation.context import Context
 from vfr.evaluation.data import Dataset, Split
-from vfr.evaluation.doubts import doubts
-from vfr.evaluation.figures import Scored, figures_of
+from vfr.evaluation.figures import Evaluation, Row, Scored, figures_of
+from vfr.evaluation.inputs import ArrayInputs, ClipInputs, front_end_key
 from vfr.evaluation.loaders import load_dataset
 from vfr.evaluation.methods import Method, methods_of
 from vfr.evaluation.protocols import Protocol
 from vfr.evaluation.published import published
-from vfr.evaluation.results import Evaluation, Row
-from vfr.evaluation.schedule import Outcomes, run_trials
-from vfr.evaluation.supply import Filmed, Given, Stages, Supply, Workshop, way_of_seeing
-from vfr.paths import AnyPath
-from vfr.pipeline.match import Policy
-from vfr.pipeline.recipe import Recipe
+from vfr.evaluation.trial import Outcome, Trial
+from vfr.gallery.enrolment import EnrolledVectors
+from vfr.gallery.recipe import Recipe
+from vfr.matching.assignment import Policy
+from vfr.media.paths import AnyPath
+from vfr.progress import Progress, ignore
 from vfr.scorers import Scorer
 from vfr.wording import some
+
+Outcomes = dict[tuple[Method, Split], Outcome]
 
 
 def evaluate(
@@ -43,7 +46,7 @@ def evaluate(
     false_accept: float = 0.01,
     cache: bool = True,
     scheduler: str | None = None,
-    stages: Stages | None = None,
+    progress: Progress | None = None,
 ) -> Evaluation:
     """Each of `recipes` with each of `scorers`, on the same splits of `data`.
 
@@ -64,94 +67,130 @@ def evaluate(
     )
     require(
         not (dataset.is_footage and (protocol.block or protocol.noise)),
-        "--block and --noise need cropped faces: rows of pixels, or images with --cropped",
+        "`block` and `noise` need cropped faces: rows of pixels, or images with `cropped`",
     )
     splits = protocol.splits(dataset)
-    stages = stages or (lambda *_: nullcontext())
-    shop = Workshop(dataset, Cache(enabled=cache), scheduler, stages, protocol.seed)
-    shop.notes += [*dataset.notes, *doubts(dataset, splits, shop.fingerprints)]
-    alike = defaultdict(list)
-    for method in methods:
-        alike[way_of_seeing(method.recipe)].append(method)
+    context = Context(dataset, Cache(enabled=cache), scheduler, progress or ignore, protocol.seed)
+    context.notes += [*dataset.notes, *_caveats(dataset, splits, context.fingerprints)]
     describe = bool(feature) or not dataset.is_features
-    outcomes: Outcomes = {}
+    alike, outcomes = defaultdict(list), Outcomes()
+    for method in methods:
+        alike[front_end_key(method.recipe)].append(method)
     for group in alike.values():
-        supply, usable = _supply(shop, group[0].recipe, splits, describe=describe)
-        deciding = policy if supply.can_decide and not closed_set else None
-        outcomes |= run_trials(shop, supply, group, usable, deciding)
-    rows = tuple(_rows(shop, splits, methods, outcomes, false_accept))
-    return Evaluation(
-        dataset.name,
-        rows,
-        false_accept,
-        tuple(dict.fromkeys(filter(None, [*shop.notes, shop.cache.fault]))),
-        shop.problems,
-        _record(shop, protocol, methods, describe=describe),
-        tuple(dataset.inputs),
-    )
-
-
-def _supply(
-    shop: Workshop, recipe: Recipe, splits: Sequence[Split], *, describe: bool
-) -> tuple[Supply, dict[int, Split]]:
-    """A recipe's vectors, and by their places the splits that it can run."""
-    dataset, usable = shop.dataset, dict(enumerate(splits))
-    if dataset.is_footage and not recipe.options.as_published:
-        usable = {place: split for place, split in usable.items() if split.frames is None}
-    if len(usable) < len(splits):
-        shop.notes.append(f"{recipe.name} chooses its own frames, so it runs at full length only.")
-    supply = (
-        Filmed(shop, recipe, list(usable.values()))
-        if dataset.is_footage
-        else Given(shop, recipe, describe=describe)
-    )
-    enrolled = {place: split for split in usable.values() for place in split.gallery}
-    if faceless := [at for at, split in enrolled.items() if not supply.enrolled(at, split)]:
-        names = some(dataset.items[place].name for place in faceless)
-        shop.notes.append(f"{recipe.name} found no face to enrol in {names}.")
-    return supply, usable
-
-
-def _rows(
-    shop: Workshop,
-    splits: Sequence[Split],
-    methods: Sequence[Method],
-    outcomes: Outcomes,
-    false_accept: float,
-) -> Iterator[Row]:
-    dataset = shop.dataset
-    for condition, method in product(dict.fromkeys(split.condition for split in splits), methods):
-        trials = tuple(
-            Scored(
-                tuple(dataset.by_label(split.gallery)),
-                tuple(dataset.items[probe] for probe in split.probes),
-                outcomes[method, place],
-            )
-            for place, split in enumerate(splits)
-            if split.condition == condition and (method, place) in outcomes
-        )
-        if trials:
-            figures = figures_of(trials, false_accept)
-            share, source = published(dataset, condition, method.kind) or (None, "")
-            shop.notes += [*figures.notes, source]
-            yield Row(condition, method.name, figures, share, trials)
-
-
-def _record(
-    shop: Workshop, protocol: Protocol, methods: Sequence[Method], *, describe: bool
-) -> dict[str, Any]:
-    dataset = shop.dataset
-    return {
+        outcomes |= _outcomes(context, group, splits, None if closed_set else policy, describe)
+    rows = tuple(_rows(context, splits, methods, outcomes, false_accept))
+    notes = tuple(dict.fromkeys(filter(None, [*context.notes, context.cache.fault])))
+    run = {
         "seed": protocol.seed,
         "data": {
             "items": len(dataset.items),
             "labels": len(dataset.by_label()),
-            "sha256": digest(shop.fingerprints, [item.label for item in dataset.items]),
+            "sha256": digest(context.fingerprints, [item.label for item in dataset.items]),
             "uses_detector": dataset.is_footage,
             "uses_feature": describe,
         },
         "protocol": asdict(protocol),
         "methods": {method.name: method.to_json() for method in methods},
         "versions": {"python": platform.python_version(), **versions()},
-        "code": code_digest(matching=True),
+        "code": code_digest(trials=True),
     }
+    inputs = tuple(dataset.inputs)
+    return Evaluation(dataset.name, rows, false_accept, notes, context.problems, run, inputs)
+
+
+def _caveats(dataset: Dataset, splits: Sequence[Split], contents: Sequence[str]) -> Iterator[str]:
+    """What about a data set would make its figures mean something else than they seem to."""
+    items = dataset.items
+    strangers = {items[place].label for place in dataset.places("stranger")}
+    both = sorted(strangers & set(dataset.by_label()))
+    require(not both, f"{some(both)} cannot be a stranger and also enrolled or a probe")
+    enrolled = {items[place].label for split in splits for place in split.gallery}
+    if never := [label for label in dataset.by_label() if label not in enrolled]:
+        yield f"Never in a gallery, so counted as strangers: {some(never)}."
+    copies: set[str] = set()
+    for split in splits:
+        gallery = {contents[place] for place in split.gallery}
+        copies.update(items[place].name for place in split.probes if contents[place] in gallery)
+    if copies:
+        yield f"These probes are copies of gallery items, which flatters: {some(sorted(copies))}."
+
+
+def _outcomes(
+    context: Context,
+    methods: Sequence[Method],
+    splits: Sequence[Split],
+    policy: Policy | None,
+    describe: bool,
+) -> Outcomes:
+    """Of methods that share their vectors."""
+    dataset, recipe = context.dataset, methods[0].recipe
+    if dataset.is_footage:
+        if not recipe.options.as_published and any(split.frames for split in splits):
+            context.notes.append(
+                f"{recipe.name} chooses its own frames, so it runs at full length only."
+            )
+            splits = [split for split in splits if not split.frames]
+        inputs: ClipInputs | ArrayInputs = ClipInputs(context, recipe, splits)
+    else:
+        inputs = ArrayInputs(context, recipe, describe=describe)
+    policy = policy if inputs.can_decide else None
+
+    def faces(place: int, split: Split, *, to_enrol: bool = False) -> Any:
+        own = inputs.faces(place, split, to_enrol=to_enrol)
+        if isinstance(own, EnrolledVectors):
+            return replace(own, vectors=own.vectors[: split.frames])
+        return own
+
+    def trial(method: Method, split: Split) -> Trial:
+        gallery = {
+            label: [each for place in own if (each := faces(place, split, to_enrol=True))]
+            for label, own in dataset.by_label(split.gallery).items()
+        }
+        return Trial(method, gallery, [faces(place, split) for place in split.probes], policy)
+
+    enrolled = {place: split for split in splits for place in split.gallery}
+    if faceless := [at for at, split in enrolled.items() if not faces(at, split, to_enrol=True)]:
+        names = some(dataset.items[place].name for place in faceless)
+        context.notes.append(f"{recipe.name} found no face to enrol in {names}.")
+    way = digest(
+        code_digest(trials=True), dataset.is_footage, inputs.key, policy, context.fingerprints
+    )
+    # A file that failed to be read this once must not spoil later runs.
+    way = digest(way, [item.label for item in dataset.items], sorted(context.problems.values()))
+    keys = {
+        (each, split): digest(
+            way, each.own and each.name, each.recipe.scorer, each.recipe.options, split
+        )
+        for each, split in product(methods, splits)
+    }
+    # The user's code may have changed in ways that no key could see.
+    own = {key for (method, _), key in keys.items() if method.own}
+    found = context.compute(
+        Outcome, {key: partial(trial, *pair) for pair, key in keys.items()}, own
+    )
+    return {pair: found[key] for pair, key in keys.items()}
+
+
+def _rows(
+    context: Context,
+    splits: Sequence[Split],
+    methods: Sequence[Method],
+    outcomes: Outcomes,
+    false_accept: float,
+) -> Iterator[Row]:
+    dataset = context.dataset
+    for condition, method in product(dict.fromkeys(split.condition for split in splits), methods):
+        trials = tuple(
+            Scored(
+                tuple(dataset.by_label(split.gallery)),
+                tuple(dataset.items[probe] for probe in split.probes),
+                outcomes[method, split],
+            )
+            for split in splits
+            if split.condition == condition and (method, split) in outcomes
+        )
+        if trials:
+            figures = figures_of(trials, false_accept)
+            share, source = published(dataset, condition, method.kind) or (None, "")
+            context.notes += [*figures.notes, source]
+            yield Row(condition, method.name, figures, share, trials)

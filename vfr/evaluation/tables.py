@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from vfr.evaluation.figures import Naming
-from vfr.evaluation.results import Evaluation, Row
+from vfr.evaluation.figures import Evaluation, Naming, Row
 from vfr.report.files import replacing, write_table, writing_text
 
 _LATEX = {

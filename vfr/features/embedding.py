@@ -51,9 +51,7 @@ class Embedding(Network, Feature):
             object.__setattr__(self, "threshold", _SFACE_THRESHOLD)
 
     def patch(self, crop: Crop) -> Image:
-        require(
-            crop.face.landmarks is not None, "an embedding needs landmarks: use --detector yunet"
-        )
+        require(crop.face.landmarks is not None, 'an embedding needs `detector="yunet"`')
         warp = similarity_transform(np.asarray(crop.face.landmarks), np.array(self.template))
         return cv2.warpAffine(crop.image, warp, (self.size,) * 2, borderMode=cv2.BORDER_REPLICATE)
 

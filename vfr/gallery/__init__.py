@@ -1,6 +1,5 @@
 """The enrolled people: one file that holds their crops, and the models derived from those."""
 
-from vfr.gallery.gallery import Gallery
-from vfr.gallery.inspection import EnrolledFace
+from vfr.gallery.gallery import Gallery, GalleryLike
 
-__all__ = ["EnrolledFace", "Gallery"]
+__all__ = ["Gallery", "GalleryLike"]

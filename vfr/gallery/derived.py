@@ -1,26 +1,31 @@
-"""Everything that a gallery derives from its crops: vectors, models and the roster."""
+"""Everything that a gallery derives from its crops: vectors, models and templates."""
 
 import secrets
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, get_type_hints
 
-from vfr.errors import StoreError
-from vfr.pipeline.crop import from_snapshot, measured
-from vfr.pipeline.enrol import Described, all_face_sets, describe_source, face_sets
-from vfr.pipeline.match import Matcher
-from vfr.pipeline.recipe import Recipe
+from vfr.errors import StoreError, notify
+from vfr.gallery.enrolment import EnrolledVectors, face_sets, vectors_of
+from vfr.gallery.recipe import DESCRIPTION_VERSION, Recipe
+from vfr.jobs import in_threads
+from vfr.matching.matcher import Exhaustive, Matcher, Shortlisted
+from vfr.matching.templates import Templates
+from vfr.pipeline.crop import placed
 from vfr.plda import Plda
-from vfr.records import Crop, Snapshot
+from vfr.progress import Progress, ignore
+from vfr.records import Snapshot
 from vfr.scorers import Hplda, Model
+from vfr.scorers.base import Scoring
 from vfr.scorers.plda import PersonModels
-from vfr.store.database import DamageError, Database
+from vfr.store.connection import DamageError
+from vfr.store.database import Database
 from vfr.store.gallery import Source, Tables
-from vfr.store.packing import pack, unpack
-from vfr.unknown import Roster
+from vfr.store.packing import layout, pack, unpack
 from vfr.vectors import evenly
-from vfr.workers import in_threads
 
+# Stored with models. Raise it when the same vectors would be fitted otherwise.
+_FIT_VERSION = 1
 # Up to this many people, or once it has grown by half, a gallery refits everyone.
 _SMALL, _GROWTH = 100, 1.5
 # Up to this many people, every model is loaded and scored.
@@ -32,29 +37,28 @@ class RefittedError(StoreError):
     """Another program refitted the gallery while its models were being read one by one."""
 
 
-def crops_of(source: Source, snapshots: Sequence[Snapshot], recipe: Recipe) -> list[Crop]:
+def usable(source: Source, snapshots: Sequence[Snapshot], recipe: Recipe) -> Sequence[Snapshot]:
     """A source's crops with each face placed by the recipe's detector; it may not see them all."""
-    crops = [from_snapshot(snapshot) for snapshot in snapshots]
-    if source.detector == recipe.name_of("detector"):
-        return crops
-    return [exact for crop in crops if (exact := measured(crop, recipe.detector))]
+    is_placed = source.detector == recipe.name_of("detector")
+    return snapshots if is_placed else placed(snapshots, recipe.detector)
 
 
-def derive(source: Source, snapshots: Sequence[Snapshot], recipe: Recipe) -> Described | None:
-    crops = crops_of(source, snapshots, recipe)
-    return describe_source(crops, recipe, is_photo=source.is_photo) if crops else None
+def derive(source: Source, snapshots: Sequence[Snapshot], recipe: Recipe) -> EnrolledVectors | None:
+    return vectors_of(usable(source, snapshots, recipe), recipe, is_photo=source.is_photo)
 
 
-def described(tables: Tables, recipe: Recipe, person: int) -> dict[int, Described]:
-    """A person's vectors by source: as stored, or else from the crops."""
-    found = {}
-    for number, source in tables.sources(person).items():
-        data = tables.vectors(number)
-        vectors = (
-            unpack(Described, data) if data else derive(source, tables.snapshots(number), recipe)
-        )
-        if vectors is not None:
-            found[number] = vectors
+def store_vectors(tables: Tables, source: int, vectors: EnrolledVectors | None) -> None:
+    if vectors:
+        tables.set_vectors(source, DESCRIPTION_VERSION, vectors.vectors, vectors.own_descriptors)
+
+
+def enrolled_vectors(tables: Tables, person: int) -> dict[int, EnrolledVectors]:
+    """By source, without those in which the recipe sees no face."""
+    found = {
+        number: EnrolledVectors(source.is_photo, *arrays)
+        for number, source in tables.sources(person).items()
+        if (arrays := tables.vectors(number, DESCRIPTION_VERSION))
+    }
     if not found:
         name = next(name for name, each in tables.people().items() if each == person)
         raise StoreError(
@@ -63,109 +67,109 @@ def described(tables: Tables, recipe: Recipe, person: int) -> dict[int, Describe
     return found
 
 
-def redescribe(tables: Tables, recipe: Recipe) -> None:
-    tables.clear_vectors()
-    sources = (
-        item for person in tables.people().values() for item in tables.sources(person).items()
-    )
-    jobs = ((number, source, tables.snapshots(number)) for number, source in sources)
-    for number, vectors in in_threads(lambda job: (job[0], derive(job[1], job[2], recipe)), jobs):
-        if vectors is not None:
-            tables.set_vectors(number, pack(vectors))
+def is_stale(tables: Tables, recipe: Recipe) -> bool:
+    """Whether other code derived the models, or none has."""
+    return not tables.has_model("templates", _stamp(recipe)) and bool(tables.people())
+
+
+def refresh(tables: Tables, recipe: Recipe) -> None:
+    if is_stale(tables, recipe):
+        if len(tables.people()) > _LOADED_WHOLE:
+            notify(f"fitting the models of {tables.path} for this release; stopping loses nothing")
+        rederive(tables, recipe)
+
+
+def rederive(tables: Tables, recipe: Recipe, progress: Progress = ignore) -> None:
+    """Describe the sources whose vectors are stale or absent, and fit everybody."""
+    sources = [
+        (number, source)
+        for person in tables.people().values()
+        for number, source in tables.sources(person).items()
+        if not tables.vectors(number, DESCRIPTION_VERSION)
+    ]
+    jobs = ((source, tables.snapshots(number), recipe) for number, source in sources)
+    for place, vectors in enumerate(in_threads(lambda job: derive(*job), jobs)):
+        progress(tables.path, place / len(sources))
+        store_vectors(tables, sources[place][0], vectors)
+    refit(tables, recipe)
+    progress(tables.path, 1.0)
 
 
 def refit(tables: Tables, recipe: Recipe, changed: Collection[int] | None = None) -> None:
     """Bring the models up to date. A large gallery fits only the `changed` people, if given."""
-    ids, scorer = list(tables.people().values()), _separable(recipe)
+    ids, scorer, stamp = list(tables.people().values()), _separable(recipe), _stamp(recipe)
 
-    def load(places: Iterable[int]) -> dict[int, list[Described]]:
-        return {place: list(described(tables, recipe, ids[place]).values()) for place in places}
+    def load(places: Iterable[int]) -> dict[int, list[EnrolledVectors]]:
+        return {place: list(enrolled_vectors(tables, ids[place]).values()) for place in places}
+
+    def save(key: str, model: object) -> None:
+        tables.put("models", key, stamp, pack(model))
 
     fitted = tables.setting("fit", {"people": 0})["people"]
-    if (
-        scorer
-        and changed is not None
-        and _SMALL < len(ids) <= _GROWTH * fitted
-        and tables.model("roster")
-    ):
-        shared, roster = (
-            unpack(Plda, tables.model("shared")),
-            unpack(Roster, tables.model("roster")),
-        )
+    if scorer and changed is not None and _SMALL < len(ids) <= _GROWTH * fitted:
+        shared = unpack(Plda, tables.model("shared"))
+        templates = unpack(Templates, tables.model("templates"))
         places = [place for place, person in enumerate(ids) if person in changed]
     else:
-        tables.clear_models()
+        tables.execute("DELETE FROM models")
         tables.set("fit", {"people": len(ids), "token": secrets.token_hex(8)})
-        if not ids:
+        if not (places := list(range(len(ids)))):
             return
+        # Augmentations make a person's vectors ten times as many.
+        most = _SMALL if recipe.options.variants else 10 * _SMALL
+        sample = load(evenly(len(ids), most).tolist() if scorer else places)
+        templates = Templates.fit(face_sets(sample, descriptors=True))
         if scorer is None:
-            matcher = Matcher.fit(
-                recipe, {str(place): own for place, own in load(range(len(ids))).items()}
-            )
-            tables.set_model("everyone", pack(matcher.model))
-            tables.set_model("roster", pack(matcher.roster))
+            save("everyone", recipe.scorer.fit(face_sets(sample)))
+            save("templates", templates)
             return
-        # Variants make a person's vectors ten times as many.
-        sample = load(evenly(len(ids), _SMALL if recipe.options.variants else 10 * _SMALL).tolist())
-        shared, roster = (
-            scorer.fit_shared(all_face_sets(sample)),
-            Roster.fit(all_face_sets(sample, looks=True)),
-        )
+        save("shared", shared := scorer.fit_shared(face_sets(sample)))
         del sample
-        tables.set_model("shared", pack(shared))
-        places = list(range(len(ids)))
     for start in range(0, len(places), _BATCH):
         batch = load(places[start : start + _BATCH])
-        roster = roster.updated(all_face_sets(batch, looks=True))
+        templates = templates.updated(face_sets(batch, descriptors=True))
         for place, own in batch.items():
-            tables.set_model(
-                f"person {ids[place]}", pack(scorer.fit_person(shared, face_sets(place, own)))
-            )
-    tables.set_model("roster", pack(roster))
+            save(f"person {ids[place]}", scorer.fit_person(shared, face_sets({place: own})))
+    save("templates", templates)
 
 
-def load_matcher(database: Database, tables: Tables, recipe: Recipe) -> Matcher:
-    people, scorer = tables.people(), _separable(recipe)
+def load_matcher(database: Database[Tables], tables: Tables, recipe: Recipe) -> Matcher:
+    people, scorer, fusion = tables.people(), _separable(recipe), recipe.options.fusion
     if not people:
-        raise StoreError(f"nobody is enrolled in {database.path}; add people with 'vfr enroll'")
-    if (packed := tables.model("roster")) is None:
-        return Matcher.fit(
-            recipe,
-            {name: list(described(tables, recipe, id).values()) for name, id in people.items()},
-        )
-    roster = unpack(Roster, packed)
-    if roster.people != len(people):
+        raise StoreError(f"nobody is enrolled in {tables.path}; add people with 'vfr enroll'")
+    templates, ids = unpack(Templates, tables.model("templates")), list(people.values())
+    if templates.people != len(people):
         raise DamageError("its models are not of its people")
-    model: Model | Callable[[int], Model]
     if scorer is None:
-        kind: Any = get_type_hints(recipe.scorer.fit)["return"]
-        model = unpack(kind, tables.model("everyone"))
-    elif len(people) <= _LOADED_WHOLE:
-        model = scorer.assemble(
-            unpack(Plda, tables.model("shared")), [_person(tables, id) for id in people.values()]
-        )
+        scoring: Scoring = Exhaustive(unpack(_model_type(recipe), tables.model("everyone")), fusion)
     else:
-        model = _loader(database, tables, scorer, list(people.values()))
-    return Matcher(recipe, list(people), roster, model, tables.setting("tightening", 0.0))
+        shared, fit = unpack(Plda, tables.model("shared")), tables.setting("fit")
+
+        def model_of(view: Tables, own: Iterable[int]) -> Model:
+            if view.setting("fit") != fit:
+                raise RefittedError(f"{view.path} was changed meanwhile; run the command again")
+            models = [unpack(PersonModels, view.model(f"person {id}")) for id in own]
+            return scorer.assemble(shared, models)
+
+        @lru_cache(maxsize=128)
+        def load(place: int) -> Model:
+            with database.reading() as view:
+                return model_of(view, [ids[place]])
+
+        if len(people) <= _LOADED_WHOLE:
+            scoring = Exhaustive(model_of(tables, ids), fusion)
+        else:
+            scoring = Shortlisted(load, fusion, templates)
+    return recipe.matcher(list(people), scoring, templates, tables.setting("offset", 0.0))
 
 
-def _loader(
-    database: Database, tables: Tables, scorer: Hplda, ids: Sequence[int]
-) -> Callable[[int], Model]:
-    shared, fit = unpack(Plda, tables.model("shared")), tables.setting("fit")
-
-    @lru_cache(maxsize=128)
-    def load(place: int) -> Model:
-        with database.reading() as connection:
-            if Tables(connection).setting("fit") != fit:
-                raise RefittedError(f"{database.path} was changed meanwhile; run the command again")
-            return scorer.assemble(shared, [_person(Tables(connection), ids[place])])
-
-    return load
+def _stamp(recipe: Recipe) -> str:
+    kinds = (Plda, PersonModels) if _separable(recipe) else (_model_type(recipe),)
+    return f"{DESCRIPTION_VERSION}.{_FIT_VERSION}.{layout(Templates, *kinds)}"
 
 
-def _person(tables: Tables, person: int) -> PersonModels:
-    return unpack(PersonModels, tables.model(f"person {person}"))
+def _model_type(recipe: Recipe) -> Any:
+    return get_type_hints(recipe.scorer.fit)["return"]
 
 
 def _separable(recipe: Recipe) -> Hplda | None:

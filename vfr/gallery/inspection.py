@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vfr.gallery.derived import crops_of, described
-from vfr.pipeline.crop import portrait
-from vfr.pipeline.recipe import Recipe
+from vfr.gallery.derived import enrolled_vectors, usable
+from vfr.gallery.recipe import Recipe
+from vfr.pipeline.crop import from_snapshot, portrait
 from vfr.plda import Plda
 from vfr.records import Floats
 from vfr.scorers import Hplda
@@ -19,26 +19,25 @@ class EnrolledFace:
     portrait: bytes  # a small JPEG
     source: str
     local_model: int  # numbered from 0 within the person
-    look: Floats
+    descriptor: Floats
 
 
 def enrolled_faces(tables: Tables, recipe: Recipe, person: int) -> list[EnrolledFace]:
     """A scorer that does not cluster has one local model a video, and one for all photos."""
-    sources, vectors = tables.sources(person), described(tables, recipe, person)
+    sources, vectors = tables.sources(person), enrolled_vectors(tables, person)
     sets = [[number] for number, each in vectors.items() if not each.is_photo]
     sets += filter(None, [[number for number, each in vectors.items() if each.is_photo]])
-    shared = tables.model("shared")
+    shared = tables.column("SELECT data FROM models WHERE key = 'shared'")
     faces: list[EnrolledFace] = []
     for numbers in sets:
         frames = np.concatenate([vectors[number].vectors[:, 0] for number in numbers])
         labels = np.zeros(len(frames), int)
         if shared and isinstance(recipe.scorer, Hplda):
-            labels = recipe.scorer.cluster(unpack(Plda, shared), frames.astype(np.float32))
+            labels = recipe.scorer.cluster(unpack(Plda, shared[0]), frames.astype(np.float32))
         models = iter(labels + max((face.local_model + 1 for face in faces), default=0))
         for number in numbers:
-            crops = crops_of(sources[number], tables.snapshots(number), recipe)
-            for crop, look in zip(crops, vectors[number].looks[:, 0], strict=False):
-                faces.append(
-                    EnrolledFace(portrait(crop), sources[number].path, int(next(models)), look)
-                )
+            source, descriptors = sources[number], vectors[number].descriptors[:, 0]
+            crops = map(from_snapshot, usable(source, tables.snapshots(number), recipe))
+            for crop, each in zip(crops, descriptors, strict=False):
+                faces.append(EnrolledFace(portrait(crop), source.path, int(next(models)), each))
     return faces

@@ -5,14 +5,16 @@ from collections.abc import Generator
 from functools import cached_property
 from pathlib import Path
 
-from vfr.records import Frame
+from vfr.records import ClipInfo, Frame
 
 
 class Clip(ABC):
     """A video, a photo or a folder of frames. It holds no file open between readings."""
 
     is_photo = False
-    checksum: str | None = None  # of a photo's pixels, which outlast an edit of its tags
+    frame_rate: str | None = None
+    start_timecode: str | None = None
+    pictures: tuple[str, ...] = ()  # a photo's pixels' hash, which outlasts an edit of its tags
     size = (0, 0)  # upright width and height in square source pixels, once a frame is read
     expected_duration: float | None = None  # the file's own claim, for progress bars
     # These two are known once `frames` is exhausted.
@@ -35,6 +37,13 @@ class Clip(ABC):
     @abstractmethod
     def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
         """Every frame, or about `rate` a second. Raises MediaError if not one can be read."""
+
+    def info(self, shots: tuple[float, ...]) -> ClipInfo:
+        """Once `frames` is exhausted."""
+        timing = self.frame_rate, self.start_timecode, self.start_offset, shots
+        return ClipInfo(
+            self.is_photo, self.size, self.duration, self.damage, *timing, self.pictures
+        )
 
     def times(self) -> list[float]:
         """Every frame's time."""

@@ -1,6 +1,7 @@
 """Opening a video file so that nothing but that file is ever read."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,10 +50,13 @@ def open_container(path: Path, section: Section = WHOLE) -> InputContainer:
     """The file at `path`, whatever its name looks like. Raises MediaError."""
     check_file(path)
     part = "" if section == WHOLE else "subfile,,start,{},end,{},,:".format(*section)
-    try:
-        return open_input(f"{part}file:{path.absolute()}", _FILE_OPTIONS)
-    except av.FFmpegError as error:
-        raise MediaError(_why_unreadable(path)) from error
+    address = f"{part}file:{path.absolute()}"
+    with suppress(av.FFmpegError):
+        return open_input(address, _FILE_OPTIONS)
+    # FFmpeg refuses an MP4 for one broken fragment, unless it has to take them as they come.
+    with suppress(av.FFmpegError):
+        return open_input(address, _FILE_OPTIONS | {"seekable": "0"})
+    raise MediaError(_why_unreadable(path))
 
 
 def video_stream(container: InputContainer) -> av.VideoStream:

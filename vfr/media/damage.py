@@ -43,7 +43,7 @@ class Faults:
         return f"{fault}: read as far as {duration:.1f} s"
 
 
-class Ledger:
+class FrameCount:
     """Finds frames that went into the decoder and never came out. HEVC's drops them silently."""
 
     def __init__(self, faults: Faults) -> None:

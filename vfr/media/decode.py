@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from vfr.media.clock import Clock
 from vfr.media.container import format_of, frame_period, video_stream
-from vfr.media.damage import Faults, Inspector, Ledger
+from vfr.media.damage import Faults, FrameCount, Inspector
 from vfr.media.sampling import Sampler, Sparer
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -43,7 +43,7 @@ class Decoder:
         self.faults = faults or Faults()
         self._start = self.faults.time
         self._inspector = Inspector(path, container, self.stream, self.faults)
-        self._ledger = Ledger(self.faults)
+        self._frame_count = FrameCount(self.faults)
         self._container = container
         self._codec = self.stream.codec_context
         self._sampler = sampler
@@ -60,7 +60,7 @@ class Decoder:
         for picture in self._pictures():
             stamp = self._seconds(picture.pts if self._has_pts else picture.dts)
             if stamp is not None:
-                self._ledger.settle(stamp)
+                self._frame_count.settle(stamp)
             length = max(picture.duration, 0) * self._tick or self._period
             time = self._start + self._clock.tick(stamp, length, self._inspector.rewound)
             self.faults.time = time
@@ -72,7 +72,7 @@ class Decoder:
                 yield held
             held = Decoded(picture, stamp, time, length)
         if held and held.stamp is not None:
-            self._ledger.settle(inf)
+            self._frame_count.settle(inf)
         if held:
             self.faults.time += held.duration
             yield held
@@ -119,7 +119,7 @@ class Decoder:
             # Some muxers stamp B-frames in decoding order, and then stamps prove nothing.
             in_order = self._sparer.saw_reordering or not self._codec.has_b_frames
             if stamp is not None and in_order and not spared and not packet.is_discard:
-                self._ledger.expect(stamp)
+                self._frame_count.expect(stamp)
             yield packet
 
     @property

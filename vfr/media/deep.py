@@ -11,7 +11,7 @@ import numpy as np
 
 from vfr.errors import MediaError
 from vfr.media.limits import MAX_PHOTO_PIXELS, check_size
-from vfr.native import quiet_opencv
+from vfr.opencv import quiet_opencv
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture

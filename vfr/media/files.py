@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from vfr.errors import MediaError
+from vfr.errors import MediaError, NoSuchFileError
 from vfr.media import kinds
-from vfr.paths import is_address
+from vfr.media.paths import is_address
 
 
 @contextmanager
@@ -19,7 +19,7 @@ def reading() -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, NotADirectoryError) as error:
-        raise MediaError("no such file or folder") from error
+        raise NoSuchFileError("no such file or folder") from error
     except PermissionError as error:
         raise MediaError("no permission to read it") from error
     except OSError as error:
@@ -29,7 +29,7 @@ def reading() -> Iterator[None]:
 def check_file(path: Path) -> None:
     """Refuse anything but a readable file with something in it."""
     if is_address(path) and not os.path.lexists(path):
-        raise MediaError("no such file or folder; a stream's address is for 'vfr watch'")
+        raise NoSuchFileError("no such file or folder; a stream's address is for 'vfr watch'")
     with reading():
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever

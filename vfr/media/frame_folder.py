@@ -31,6 +31,8 @@ _MOST_CUTS = 1 / 16  # of all steps; more, and these are bursts of photos
 
 
 class FrameFolder(Clip):
+    frame_rate = f"{DEFAULT_RATE}/1"
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._files = media_files(path)

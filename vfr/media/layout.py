@@ -86,7 +86,9 @@ def _mp4(head: bytes) -> _Element | None:
     size = int.from_bytes(head[:4])
     if size == 1:
         size = int.from_bytes(head[8:16])
-    return _Element(size) if size >= 8 and re.fullmatch(rb"[\w ]{4}", head[4:8]) else None
+    if size < 8 or not re.fullmatch(rb"[\w ]{4}", head[4:8]):
+        return None
+    return _Element(8, size) if head[4:8] in (b"moof", b"traf") else _Element(size)
 
 
 def _flv(head: bytes) -> _Element | None:

@@ -24,8 +24,8 @@ from vfr.media.convert import Converter
 from vfr.media.hls import Fetcher
 from vfr.media.limits import VIDEO_SIDE
 from vfr.media.opening import open_clip
-from vfr.native import quiet_opencv
-from vfr.paths import public_name
+from vfr.media.paths import public_name
+from vfr.opencv import quiet_opencv
 from vfr.records import Frame, Image
 
 # Seconds to wait for a connection, and for more of a stream before it counts as broken.

@@ -42,7 +42,7 @@ def clean_name(text: str) -> str:
         len(name) <= MAX_NAME_LENGTH,
         f"the name {name[:20]!r}... is longer than {MAX_NAME_LENGTH} characters",
     )
-    require("Cs" not in kinds, f"the name {name!r} is not valid text: rename it or pass --name")
+    require("Cs" not in kinds, f"the name {name!r} is not valid text: rename it or give `name`")
     require(not kinds & {"Cc", "Zl", "Zp"}, f"the name {name!r} has a control character in it")
     return name
 

@@ -51,5 +51,5 @@ def _check_they_name_people(entries: list[Path]) -> None:
     require(
         not suspects,
         f"these look like one person's clips or photos ({shown}): "
-        "say whose with --name PERSON, or give each person a folder",
+        "say whose with `name`, or give each person a folder",
     )

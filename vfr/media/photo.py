@@ -29,7 +29,7 @@ class Photo(Clip):
         reader = ImageReader(PHOTO_SIDE)
         image, whole = reader.read(self.path)
         self.size = reader.canvas.source
-        self.checksum = hashlib.sha1(image.data, usedforsecurity=False).hexdigest()
+        self.pictures = (hashlib.sha1(image.data, usedforsecurity=False).hexdigest(),)
         self.damage = None if whole else "cut short or damaged: read only part of the photo"
         yield Frame(image, 0.0, 0.0, reader.canvas.zoom)
 

@@ -1,5 +1,6 @@
 """A video file as a clip."""
 
+import re
 from collections.abc import Generator
 from contextlib import closing
 from functools import cached_property
@@ -19,6 +20,8 @@ from vfr.media.sampling import Sampler
 from vfr.media.sections import WHOLE, Section, transport_sections
 from vfr.records import Frame
 
+_TIMECODE = re.compile(r"(\d\d:){2}\d\d[:;]\d{2,3}")
+
 
 class Video(Clip):
     def __init__(self, path: Path) -> None:
@@ -26,6 +29,12 @@ class Video(Clip):
         with open_container(path) as container:
             stream = video_stream(container)
             self._is_transport = format_of(container) == "mpegts"
+            if rate := stream.guessed_rate:
+                self.frame_rate = f"{rate.numerator}/{rate.denominator}"
+            # MOV has it on a track, MXF on the file, and Matroska in capitals.
+            tags = [stream.metadata, container.metadata, *(s.metadata for s in container.streams)]
+            timecodes = (own.get("timecode") or own.get("TIMECODE") or "" for own in tags)
+            self.start_timecode = next(filter(_TIMECODE.fullmatch, timecodes), None)
             if stream.duration and stream.time_base:
                 self.expected_duration = float(stream.duration * stream.time_base)
             elif container.duration:

@@ -44,7 +44,7 @@ def _verified(file: str, sha256: str) -> Path:
 
 def _checked(path: Path, sha256: str) -> Path:
     if not path.is_file():
-        raise ModelError(f"the model {path} is missing; give its folder with --models")
+        raise ModelError(f"the model {path} is missing; give its folder with `models`")
     with path.open("rb") as stream:
         if stream.read(len(_LFS_POINTER)) == _LFS_POINTER:
             raise ModelError(f"{path} is a Git LFS pointer, not the model; run 'git lfs pull'")

@@ -31,7 +31,7 @@ def download(repository: str, file: str) -> Path:
         cause = "offline mode is on" if constants.HF_HUB_OFFLINE else _cause(error)
         raise DownloadError(
             f"could not download {file} from huggingface.co/{repository}: {cause}; "
-            "a model folder (--models) needs no download"
+            "a model folder (`models`) needs no download"
         ) from error
     finally:
         logging.set_verbosity(verbosity)

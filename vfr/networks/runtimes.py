@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from vfr.errors import ModelError, notify
-from vfr.native import Pool, quiet_opencv
+from vfr.opencv import Pool, quiet_opencv
 from vfr.records import Floats
 
 Shape = tuple[int, ...]

@@ -1,1 +1,1 @@
-"""The stages: read → detect → track → crop → describe → score → fuse → decide."""
+"""Frames to tracks. It knows no gallery and no names."""

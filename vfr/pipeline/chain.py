@@ -1,67 +1,106 @@
 """The one chain that every frame passes through: detect, track, crop, describe."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 
-from vfr.features.base import resize
+from vfr.media import open_clip
+from vfr.opencv import resize
+from vfr.pipeline.accumulate import accumulate, most_varied
 from vfr.pipeline.cuts import Cuts
-from vfr.pipeline.describe import Describer
+from vfr.pipeline.describe import FrontEnd
 from vfr.pipeline.detect import Finder
-from vfr.pipeline.recipe import Recipe
+from vfr.pipeline.segment import Segmenter
 from vfr.pipeline.track import Tracker
-from vfr.records import Frame, Image, Sighting, Stretch
+from vfr.progress import Progress, ignore
+from vfr.records import Detection, Footage, Frame, Image, Track, TrackChunk
+from vfr.scorers.base import Scoring
 
 _THUMBNAIL_SIDE = 160
+# Frames examined a second. A cut is then placed within 0.2 s.
+_RATE = 7.5
 
 
 class Chain:
-    """Frames in, stretches of tracks out, holding a bounded state.
+    """Frames in, chunks of tracks out, holding a bounded state.
 
     With `stills` each frame is a shot of its own. With `live` each sample is passed on at once.
-    `sparseness` scales the pauses between samples; at 0 every sighting is one.
+    `sparseness` scales the pauses between samples; at 0 every detection is one.
     """
 
     def __init__(
-        self, recipe: Recipe, *, stills: bool = False, sparseness: float = 1.0, live: bool = False
+        self, parts: FrontEnd, *, stills: bool = False, sparseness: float = 1.0, live: bool = False
     ) -> None:
-        sparseness = 0 if stills or recipe.options.as_published else sparseness
+        sparseness = 0 if stills or parts.exhaustive else sparseness
         self._stills = stills
         self._cuts = Cuts()
-        self._finder = Finder(
-            recipe.detector, stills=stills, exhaustive=recipe.options.as_published
-        )
+        self._finder = Finder(parts.detector, stills=stills, exhaustive=parts.exhaustive)
         self._tracker = Tracker()
-        self._describer = Describer(recipe, stills=stills, sparseness=sparseness, live=live)
-        self._shot = 0
-        self._newest_track = 0
+        self._segmenter = Segmenter(parts, stills=stills, sparseness=sparseness, live=live)
+        self._newest_track = self.shot = 0
 
-    def step(self, frame: Frame) -> list[Stretch]:
+    def step(self, frame: Frame) -> list[TrackChunk]:
         thumbnail = _thumbnail(frame.image)
-        if self._cuts.step(thumbnail, frame.time) or self._stills:
-            stretches = self.flush()
-        else:
-            stretches = self._expire(frame.time)
+        is_cut = self._cuts.step(thumbnail, frame.time) or self._stills
+        chunks = self.flush() if is_cut else self._expire(frame.time)
         faces = self._finder.step(frame, thumbnail, self._tracker.expected(frame.time))
         for track, face in sorted(self._tracker.step(faces, frame.time).items()):
             earlier = self._finder.before(face) if track > self._newest_track else []
             self._newest_track = max(track, self._newest_track)
             for seen in [*earlier, (frame, face)]:
-                stretches += self._describer.step(Sighting(track, *seen), self._shot)
-        return stretches
+                chunks += self._segmenter.step(track, Detection(*seen), self.shot)
+        return chunks
 
-    def flush(self) -> list[Stretch]:
+    def flush(self) -> list[TrackChunk]:
         """End the shot, and every track with it."""
-        self._shot += 1
+        self.shot += 1
         self._finder.new_shot()
         return self._expire(math.inf)
 
-    def run(self, frames: Iterable[Frame]) -> Iterator[Stretch]:
-        for frame in frames:
-            yield from self.step(frame)
-        yield from self.flush()
+    def _expire(self, time: float) -> list[TrackChunk]:
+        return [last for lost in self._tracker.expire(time) for last in self._segmenter.close(lost)]
 
-    def _expire(self, time: float) -> list[Stretch]:
-        return [last for lost in self._tracker.expire(time) for last in self._describer.close(lost)]
+
+def examine(
+    path: Path,
+    parts: FrontEnd,
+    *,
+    scoring: Scoring | None = None,
+    keep: int = 0,
+    keep_in_all: int | None = None,
+    every_frame: bool = False,
+    sparseness: float = 1.0,
+    progress: Progress = ignore,
+) -> Footage:
+    """Find the tracks of a video, a photo or a folder of frames.
+
+    Each keeps up to `keep` samples, or its share by weight of `keep_in_all` if that is less.
+    """
+    clip, shots = open_clip(path), dict[int, float]()
+    stills = clip.is_photo or clip.stills
+    every_frame |= parts.exhaustive
+    chain = Chain(parts, stills=stills, sparseness=0 if every_frame else sparseness)
+
+    def chunks() -> Iterator[TrackChunk]:
+        with closing(clip.frames(None if every_frame or stills else _RATE)) as frames:
+            for frame in frames:
+                progress(path, min(frame.time / (clip.expected_duration or math.inf), 0.99))
+                yield from chain.step(frame)
+                shots.setdefault(chain.shot, frame.time)
+        yield from chain.flush()
+
+    tracks: list[Track] = []
+    for track in accumulate(chunks(), scoring, keep):
+        tracks.append(track)
+        if keep_in_all and sum(len(each.samples) for each in tracks) > 2 * keep_in_all:
+            share = keep_in_all / sum(each.weight for each in tracks)
+            tracks = [
+                replace(each, samples=most_varied(each.samples, round(each.weight * share)))
+                for each in tracks
+            ]
+    return Footage(clip.info(tuple(shots.values())), tuple(tracks))
 
 
 def _thumbnail(image: Image) -> Image:

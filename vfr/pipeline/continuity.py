@@ -5,61 +5,57 @@ from collections import deque
 import numpy as np
 
 from vfr.pipeline.crop import glimpse
-from vfr.records import Box, Floats, Sample, Sighting
-from vfr.unknown import Gauge, pair_cues
+from vfr.pipeline.describe import Verify
+from vfr.records import Box, Detection, Floats, Sample
 
-# A sample is odd if strangers could match the track as well, and its own samples match far better.
-_STRANGERS_AS_GOOD, _DROP_IN_LOG_ODDS = 0.005, 6.0
+# An outlier fails to match its track at this false match rate, and far worse than is usual there.
+_FALSE_MATCH_RATE, _DROP_IN_LOG_ODDS = 0.005, 6.0
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
 
 
 class Continuity:
-    """Watches one track: cheaply at each sighting, and by its look at each sample."""
+    """Watches one track: cheaply at each detection, and by its descriptor at each sample."""
 
-    def __init__(self, gauge: Gauge) -> None:
-        self._gauge = gauge
+    def __init__(self, verify: Verify) -> None:
+        self._verify = verify
         self._latest: tuple[Floats, Box] | None = None  # a glimpse, and where it was taken
-        self._sampled: Floats | None = None  # the glimpse at the last sample
         self._steps: deque[tuple[float, float]] = deque(maxlen=512)  # when, and how much change
         self._accepted = -np.inf
-        self._look: Floats | float = 0.0  # the weighted sum over the samples accepted
+        self._sum: Floats | float = 0.0  # of the accepted descriptors, weighted
         self._weight = 0.0
         self._usual_odds = 2.0
 
-    def see(self, sighting: Sighting) -> float:
-        """How the face's picture correlates with the last sampled one."""
-        image, box = sighting.frame.image, sighting.face.box
+    def see(self, detection: Detection) -> Floats:
+        """Note how much the face's picture has changed, and give its glimpse."""
+        image, box = detection.frame.image, detection.face.box
         seen = glimpse(image, box)
         if self._latest is not None:
             # Boxes jitter and faces move, so a change counts only if it shows in both places.
             before, place = self._latest
             views = (seen,) if place == box else (seen, glimpse(image, place))
             change = min(float(np.linalg.norm(view - before)) for view in views)
-            self._steps.append((sighting.frame.time, change))
+            self._steps.append((detection.frame.time, change))
         self._latest = seen, box
-        return 1.0 if self._sampled is None else float(seen @ self._sampled)
-
-    def mark_sampled(self, sighting: Sighting) -> None:
-        self._sampled = glimpse(sighting.frame.image, sighting.face.box)
+        return seen
 
     def admit(self, sample: Sample) -> bool:
-        """Take a sample as this person's, unless it is odd."""
+        """Take a sample as this person's, unless it is an outlier."""
         if self._weight:
-            cues = pair_cues(sample.look[None], np.atleast_2d(self._look) / self._weight)
-            evidence = self._gauge.evidence(cues)[0, 0]
-            change = min(float(self._gauge.log_odds(evidence)), _SAME_PICTURE) - self._usual_odds
-            if change < -_DROP_IN_LOG_ODDS and evidence < self._gauge.bar(_STRANGERS_AS_GOOD):
+            template = np.asarray(self._sum) / self._weight
+            log_odds, matches = self._verify(sample.descriptor, template, _FALSE_MATCH_RATE)
+            change = min(log_odds, _SAME_PICTURE) - self._usual_odds
+            if change < -_DROP_IN_LOG_ODDS and not matches:
                 return False
             # What is usual falls slowly, or a dissolve to another person would take it along.
             self._usual_odds += change / (4 if change > 0 else 20)
-        self._look = self._look + sample.quality * sample.look
+        self._sum = self._sum + sample.quality * sample.descriptor
         self._weight += sample.quality
         self._accepted = sample.time
         return True
 
-    def handover(self, odd: Sample) -> tuple[float, float]:
-        """The first and last times at which the person of an odd sample may have come in."""
-        steps = {time: change for time, change in self._steps if self._accepted < time <= odd.time}
+    def handover(self, outlier: Sample) -> tuple[float, float]:
+        """The first and last times at which the person of an outlier may have come in."""
+        steps = {at: change for at, change in self._steps if self._accepted < at <= outlier.time}
         greatest = max(steps.values(), default=0)
-        suspects = [time for time, change in steps.items() if change >= greatest / 2] or [odd.time]
+        suspects = [at for at, change in steps.items() if change >= greatest / 2] or [outlier.time]
         return suspects[0], suspects[-1]

@@ -1,13 +1,15 @@
 """The crop stage: cut a face out with a margin, and judge how good a picture of it that is."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from vfr.detectors import Detector
 from vfr.errors import StoreError
-from vfr.features.base import cut_square
+from vfr.opencv import cut_square
 from vfr.records import Box, Crop, Face, Floats, Image, Snapshot
 from vfr.vectors import unit
 
@@ -43,15 +45,21 @@ def from_snapshot(snapshot: Snapshot) -> Crop:
     return Crop(image, snapshot.face)
 
 
+def placed(snapshots: Iterable[Snapshot], detector: Detector) -> tuple[Snapshot, ...]:
+    """Those in which `detector` sees the face, with it placed as that detector would."""
+    crops = ((each, measured(from_snapshot(each), detector)) for each in snapshots)
+    return tuple(replace(each, face=crop.face) for each, crop in crops if crop)
+
+
 def quality(face: Face) -> float:
-    """From 0 to 1, higher for a certain, large and frontal face."""
+    """From 0 to 1, higher for a well scored, large and frontal face."""
     size = min(face.box.side / 64, 1)
     if face.landmarks is None:
-        return face.certainty * size
+        return face.score * size
     left_eye, right_eye, nose = face.landmarks[:3]
     across = right_eye - left_eye
     turn = (nose - (left_eye + right_eye) / 2) @ across / max(across @ across, 1e-6)
-    return face.certainty**4 * size * (0.05 + 0.95 * math.exp(-((turn / 0.4) ** 2)))
+    return face.score**4 * size * (0.05 + 0.95 * math.exp(-((turn / 0.4) ** 2)))
 
 
 def glimpse(image: Image, box: Box) -> Floats:

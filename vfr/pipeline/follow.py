@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vfr.features.base import cut_square
+from vfr.opencv import cut_square
 from vfr.records import Box, Face, Frame, Image
 
 _SIDE, _REACH = 24, 4  # in pixels of the small picture

@@ -1,1 +1,1 @@
-"""Results as tables, subtitles, pages and annotated video. Nothing here looks for a face."""
+"""Every output: tables, subtitles, annotated video and pages."""

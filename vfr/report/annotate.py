@@ -15,13 +15,13 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 from vfr.errors import MediaError, VfrError, require
 from vfr.media import Clip, open_clip, open_container
 from vfr.media.video import Video
-from vfr.paths import Progress
+from vfr.progress import Progress, ignore
 from vfr.records import Frame, Image
-from vfr.report.cast import PHOTO_SECONDS
 from vfr.report.files import Kind, replacing
 from vfr.report.lettering import lacks_font
 from vfr.report.painter import Painter
 from vfr.report.sound import Soundtrack
+from vfr.report.subjects import PHOTO_SECONDS
 from vfr.results import Identification
 
 _SUFFIXES = (".mp4", ".m4v")
@@ -37,7 +37,7 @@ MP4 = Kind("an MP4 video", rb"(?s)....ftyp", is_video=True)
 
 def check_video_output(path: Path) -> None:
     """Footage is replaced only if vfr made it: `--annotate *.mp4` must not cost the first video."""
-    require(path.suffix.lower() in _SUFFIXES, f"{path} must end in .mp4: --annotate writes H.264")
+    require(path.suffix.lower() in _SUFFIXES, f"{path} must end in .mp4: `annotate` writes H.264")
     try:
         with open_container(path) as container:
             is_ours = container.metadata.get("comment") == _SIGNATURE
@@ -46,9 +46,7 @@ def check_video_output(path: Path) -> None:
     require(is_ours, f"{path} is a file that vfr did not make; remove it or choose another output")
 
 
-def write_annotated(
-    result: Identification, path: Path, progress: Progress | None = None
-) -> list[str]:
+def write_annotated(result: Identification, path: Path, progress: Progress = ignore) -> list[str]:
     """Returns warnings about what could not be carried over."""
     try:
         with (
@@ -65,7 +63,7 @@ def write_annotated(
                 if sound:
                     sound.write_until(frame.time)
                 film.write(painter.paint(frame), frame.time, frame.duration)
-                if progress and result.duration:
+                if result.duration:
                     progress(result.source, min(frame.time / result.duration, 1))
             film.finish()
             if sound:

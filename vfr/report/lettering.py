@@ -6,7 +6,6 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-import resvg_py
 
 from vfr.records import Image
 
@@ -75,6 +74,8 @@ def _has_font(run: str, script: str) -> bool:
 @lru_cache(maxsize=64)
 def _with_system_fonts(run: str, script: str, size: int) -> Image:
     """In the first of the families that is installed, or else any font that has the letter."""
+    import resvg_py
+
     own = _CJK_SANS if script == "CJK" else (f"Noto Sans {script.title()}",)
     families = ", ".join(f"'{family}'" for family in own + _SANS)
     height, width = _room(run, size)

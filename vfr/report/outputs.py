@@ -1,54 +1,69 @@
-"""The files to make of a run's results."""
+"""The files to make of a run's results. Add a format with a writer and a row in `FORMATS`."""
 
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from vfr.api import GalleryLike, as_gallery
 from vfr.errors import require
+from vfr.gallery import Gallery, GalleryLike
 from vfr.media.files import is_folder
-from vfr.paths import AnyPath, Paths, Progress, as_paths
+from vfr.media.paths import AnyPath, Paths, as_paths
+from vfr.progress import Progress, announced, ignore
 from vfr.report.annotate import MP4, check_video_output, write_annotated
 from vfr.report.files import CSV, HTML, Kind, check_outputs
-from vfr.report.subtitles import write_srt, write_vtt
-from vfr.report.tables import write_csv, write_mot
+from vfr.report.subtitles import SRT, VTT, write_srt, write_vtt
+from vfr.report.tables import MOT, write_csv, write_mot
 from vfr.report.timeline import write_report
 from vfr.results import Identification
+from vfr.settings import choose
 
 _NAME = "{name}"
-_TEXT_WRITERS = {"vtt": write_vtt, "srt": write_srt, "mot": write_mot}
-_KINDS = {
-    "vtt": Kind("a WebVTT file", rb"WEBVTT", (".vtt",)),
-    "srt": Kind("a SubRip file", rb"1\r?\n\d+:\d\d:\d\d,", (".srt",)),
-    "mot": Kind("a MOTChallenge file", rb"(-?[\d.]+, ?){8}"),
-    "annotate": MP4,
+
+
+class Format(NamedTuple):
+    """`write` takes all results, or with `per_clip` one, then a path. It may give warnings."""
+
+    summary: str
+    kind: Kind
+    write: Callable[..., list[str] | None]
+    per_clip: bool = True
+    needs: tuple[str, ...] = ()  # of `progress`, `gallery` and `videos`
+
+
+FORMATS = {
+    "csv": Format("a row an appearance", CSV, write_csv, per_clip=False),
+    "vtt": Format("who is in view as WebVTT subtitles", VTT, write_vtt),
+    "srt": Format("who is in view as SubRip subtitles", SRT, write_srt),
+    "mot": Format("each frame's boxes in MOTChallenge form", MOT, write_mot),
+    "annotate": Format("an MP4 with boxes and names", MP4, write_annotated, needs=("progress",)),
+    "report": Format(
+        "an offline page with a timeline", HTML, write_report, False, ("gallery", "videos")
+    ),
 }
 
 
-@dataclass(frozen=True, kw_only=True)
 class Outputs:
-    """`csv` and `report` hold every probe. The others hold one, so for several probes their paths
-    need `{name}`, which stands for a probe's file name without its suffix. `-` is stdout.
+    """A path for any of the `FORMATS`, where `-` is stdout.
+
+    For several probes a per-clip path needs `{name}`, which stands for a probe's name.
     """
 
-    csv: AnyPath | None = None
-    vtt: AnyPath | None = None
-    srt: AnyPath | None = None
-    mot: AnyPath | None = None
-    annotate: AnyPath | None = None
-    report: AnyPath | None = None
+    def __init__(self, **paths: AnyPath | None) -> None:
+        for option in paths:
+            choose(FORMATS, option, "output")
+        self.paths = {option: Path(path) for option in FORMATS if (path := paths.get(option))}
 
     def check(self, sources: Paths, also_keep: Paths = ()) -> None:
         """Raise SettingsError now, not after the work, if these clips' files cannot be written."""
-        names = clip_names(sources := as_paths(sources))
-        outputs = [(Path(at), kind) for at, kind in ((self.csv, CSV), (self.report, HTML)) if at]
-        for option, kind in _KINDS.items():
-            outputs += [(path, kind) for path in self._paths(option, names).values()]
-        check_outputs(outputs, sources + as_paths(also_keep))
-        for path in self._paths("annotate", names).values():
+        files = self._files(clip_names(sources := as_paths(sources)))
+        kinds = (
+            (path, FORMATS[option].kind) for option, own in files.items() for path in own.values()
+        )
+        check_outputs(kinds, sources + as_paths(also_keep))
+        for path in files.get("annotate", {}).values():
             check_video_output(path)
 
     def write(
@@ -62,37 +77,38 @@ class Outputs:
         With a `gallery`, the report shows the enrolled faces. `progress` follows the videos.
         """
         results = [results] if isinstance(results, Identification) else list(results)
-        self.check([result.source for result in results])
-        names = clip_names([result.source for result in results])
+        self.check(sources := [result.source for result in results])
+        files, written = self._files(clip_names(sources)), {}
         readable = {result.source: result for result in results if result.status != "error"}
-        written: dict[Path, list[str]] = {}
-        if self.csv:
-            write_csv(results, Path(self.csv))
-            written[Path(self.csv)] = []
-        for kind, write in _TEXT_WRITERS.items():
-            for source, path in self._paths(kind, names).items():
-                if source in readable:
-                    write(readable[source], path)
-                    written[path] = []
-        videos = self._paths("annotate", names)
-        for source, path in videos.items():
-            if source in readable:
-                written[path] = write_annotated(readable[source], path, progress)
-        if self.report:
-            enrolled = None if gallery is None else as_gallery(gallery)
-            write_report(results, Path(self.report), enrolled, videos)
-            written[Path(self.report)] = []
+        if "annotate" in files:
+            announced(list(readable), progress or ignore)
+        extras: dict[str, Any] = {
+            "progress": progress or ignore,
+            "gallery": gallery and Gallery.of(gallery),
+            "videos": files.get("annotate"),
+        }
+        for option, own in files.items():
+            _, _, write, _, needs = FORMATS[option]
+            for source, path in own.items():
+                if source is None or source in readable:
+                    what = readable[source] if source else results
+                    written[path] = write(what, path, *map(extras.get, needs)) or []
         return written
 
-    def _paths(self, kind: str, names: Mapping[Path, str]) -> dict[Path, Path]:
-        if not (pattern := getattr(self, kind)):
-            return {}
-        require(
-            len(names) <= 1 or _NAME in str(pattern),
-            f"--{kind} holds one clip, and there are {len(names)}; "
-            f"put {_NAME} in its path, as in '{_NAME}-faces{Path(pattern).suffix}'",
-        )
-        return {source: Path(str(pattern).replace(_NAME, name)) for source, name in names.items()}
+    def _files(self, names: Mapping[Path, str]) -> dict[str, dict[Path | None, Path]]:
+        """By format, the path for each clip, or under None for them all."""
+        files: dict[str, dict[Path | None, Path]] = {}
+        for option, path in self.paths.items():
+            per_clip, pattern = FORMATS[option].per_clip, str(path)
+            require(
+                not per_clip or len(names) <= 1 or _NAME in pattern,
+                f"`{option}` holds one clip, and there are {len(names)}; "
+                f"put {_NAME} in its path, as in '{_NAME}-faces{path.suffix}'",
+            )
+            files[option] = {None: path}
+            if per_clip:
+                files[option] = {at: Path(pattern.replace(_NAME, names[at])) for at in names}
+        return files
 
 
 def clip_names(sources: Iterable[Path]) -> dict[Path, str]:

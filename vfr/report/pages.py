@@ -2,39 +2,43 @@
 
 import secrets
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from vfr.media.paths import AnyPath
 from vfr.report.files import HTML, check_outputs, writing_text
+from vfr.results import Stranger
 from vfr.wording import clock, confidence, counted, duration, percent
 
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
-def write_page(path: Path, template: str, *, private: bool = True, **context: Any) -> None:
+
+def write_page(path: AnyPath, template: str, *, private: bool = True, **context: Any) -> None:
     """Render a template to `path`. Only a page without faces should not be `private`."""
-    check_outputs([(path, HTML)])
-    page = environment().get_template(template)
-    with writing_text(path, private=private) as file:
+    check_outputs([(Path(path), HTML)])
+    page = _environment().get_template(template)
+    with writing_text(Path(path), private=private) as file:
         file.writelines(page.generate(nonce=secrets.token_urlsafe(16), **context))
 
 
+def write_contact_sheet(strangers: Sequence[Stranger], path: AnyPath) -> None:
+    """An index's strangers on an offline page, readable by its owner only."""
+    write_page(path, "strangers.html", strangers=strangers)
+
+
 @cache
-def environment() -> Environment:
+def _environment() -> "Environment":
     """Everything is escaped, and a misspelt variable is an error."""
-    templates = Environment(
-        loader=PackageLoader("vfr.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    tidy: Any = {"trim_blocks": True, "lstrip_blocks": True}
+    loader = PackageLoader("vfr.report")
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, **tidy)
     for each in (clock, confidence, counted, duration, percent):
         templates.filters[each.__name__] = each
-    templates.filters |= {"jpeg": _data_url, "file_name": lambda path: Path(path).absolute().name}
+    templates.filters["jpeg"] = lambda jpeg: f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+    templates.filters["file_name"] = lambda path: Path(path).absolute().name
     return templates
-
-
-def _data_url(jpeg: bytes) -> str:
-    return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from vfr.records import Box, Frame, Image
-from vfr.report.cast import INCOMPLETE, Stage, cast
 from vfr.report.lettering import lettering
+from vfr.report.subjects import INCOMPLETE, InView, subjects_of
 from vfr.results import Identification
 
 _LONGEST_LABEL = 40
@@ -19,23 +19,23 @@ class Painter:
     """Takes a probe's frames in order."""
 
     def __init__(self, result: Identification) -> None:
-        self._stage = Stage(cast(result))
+        self._in_view = InView(subjects_of(result))
         self._is_whole = result.is_whole
 
     def paint(self, frame: Frame) -> Image:
         image = frame.image.copy()
         size = max(11, round(max(image.shape[:2]) / 56))
         faces = [
-            (role, Box(*(value / frame.zoom for value in appearance.box_at(frame.time))))
-            for role, appearance in self._stage.at(frame.time)
+            (subject, Box(*(value / frame.zoom for value in appearance.box_at(frame.time))))
+            for subject, appearance in self._in_view.at(frame.time)
         ]
         line = max(2, round(size / 9))
-        for role, box in faces:
+        for subject, box in faces:
             x, y, width, height = map(round, box)
-            cv2.rectangle(image, (x, y), (x + width, y + height), _bgr(role.colour), line)
+            cv2.rectangle(image, (x, y), (x + width, y + height), _bgr(subject.colour), line)
         # Labels go over every box, and names over strangers' labels.
-        for role, box in sorted(faces, key=lambda face: face[0].name is not None):
-            tag = _tag(role.label, role.colour, size)
+        for subject, box in sorted(faces, key=lambda face: face[0].name is not None):
+            tag = _tag(subject.label, subject.colour, size)
             top = box.y - len(tag) if box.y >= len(tag) else box.y + box.height
             _paste(image, tag, round(box.x) - (line + 1) // 2, round(top))
         if not self._is_whole:

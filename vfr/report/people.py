@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from vfr.api import GalleryLike, as_gallery
+from vfr.gallery import Gallery, GalleryLike
 from vfr.gallery.inspection import EnrolledFace
-from vfr.paths import AnyPath
-from vfr.report.files import HTML, check_outputs
+from vfr.media.paths import AnyPath
 from vfr.report.pages import write_page
 from vfr.vectors import farthest_points
 
@@ -31,11 +30,10 @@ def show_gallery(
     models: AnyPath | None = None,
 ) -> None:
     """Draw the local models of `people`, or of everyone, on an offline page."""
-    gallery = as_gallery(gallery, models)
-    check_outputs([(Path(output), HTML)], [gallery.path])
+    gallery = Gallery.of(gallery, models)
     chosen = [people] if isinstance(people, str) else list(dict.fromkeys(people))
     write_page(
-        Path(output),
+        output,
         "people.html",
         gallery=gallery.path.name,
         recipe=gallery.recipe().name,
@@ -56,5 +54,5 @@ def _local_models(faces: Iterable[EnrolledFace]) -> list[_LocalModel]:
 
 def _spread(faces: Sequence[EnrolledFace]) -> list[EnrolledFace]:
     """The most typical face, then ever the least like those before, so a stray one is shown."""
-    looks = np.stack([face.look for face in faces]).astype(np.float32)
-    return [faces[index] for index in farthest_points(looks, _FACES_SHOWN)]
+    rows = np.stack([face.descriptor for face in faces]).astype(np.float32)
+    return [faces[index] for index in farthest_points(rows, _FACES_SHOWN)]

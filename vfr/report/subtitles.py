@@ -9,10 +9,12 @@ from pathlib import Path
 
 from vfr.errors import MediaError
 from vfr.media import open_clip
-from vfr.report.cast import INCOMPLETE, PHOTO_SECONDS, Stage, cast, shown_until
-from vfr.report.files import writing_text
+from vfr.report.files import Kind, writing_text
+from vfr.report.subjects import INCOMPLETE, PHOTO_SECONDS, InView, shown_until, subjects_of
 from vfr.results import Identification
 
+VTT = Kind("a WebVTT file", rb"WEBVTT", (".vtt",))
+SRT = Kind("a SubRip file", rb"1\r?\n\d+:\d\d:\d\d,", (".srt",))
 _WORD_JOINER = "\u2060"
 
 
@@ -49,11 +51,11 @@ def _start_offset(result: Identification) -> float:
 
 def _spans(result: Identification) -> Iterator[tuple[int, int, list[str]]]:
     """Milliseconds in which nobody comes or goes. Many players show only one cue at a time."""
-    stage, caveat = Stage(cast(result)), [] if result.is_whole else [INCOMPLETE]
+    in_view, caveat = InView(subjects_of(result)), [] if result.is_whole else [INCOMPLETE]
     changes = {0, result.duration or PHOTO_SECONDS}
     changes.update(time for each in result.appearances for time in (each.start, shown_until(each)))
     for start, end in pairwise(sorted({round(time * 1000) for time in changes})):
-        if lines := [role.label for role, _ in stage.at((start + end) / 2000)] + caveat:
+        if lines := [subject.label for subject, _ in in_view.at((start + end) / 2000)] + caveat:
             yield start, end, lines
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vfr.media import frame_times
-from vfr.report.cast import Stage, cast
-from vfr.report.files import write_table, writing_text
+from vfr.report.files import Kind, write_table, writing_text
+from vfr.report.subjects import InView, subjects_of
 from vfr.results import Identification
 
+MOT = Kind("a MOTChallenge file", rb"(-?[\d.]+, ?){8}")
 _COLUMNS = (
     *("source", "status", "track", "person", "name", "label"),
     *("start", "end", "duration", "score", "confidence", "reason", "message", "start_offset"),
@@ -27,7 +28,11 @@ def write_csv(results: Iterable[Identification], path: Path) -> None:
 
 
 def _rows(result: Identification) -> list[dict[str, object]]:
-    people = {each.track: role.number for role in cast(result) for each in role.appearances}
+    people = {
+        each.track: subject.number
+        for subject in subjects_of(result)
+        for each in subject.appearances
+    }
     return [
         each.to_json() | {"person": people[each.track], "duration": round(each.end - each.start, 3)}
         for each in result.appearances
@@ -36,11 +41,11 @@ def _rows(result: Identification) -> list[dict[str, object]]:
 
 def write_mot(result: Identification, path: Path) -> None:
     """A line a face a frame. Frames and pixels count from 1, and the id is the CSV's `person`."""
-    stage = Stage(cast(result))
+    in_view = InView(subjects_of(result))
     times = frame_times(result.source) if result.appearances else []
     with writing_text(path) as file:
         for frame, time in enumerate(times, start=1):
-            for role, appearance in stage.at(time):
+            for subject, appearance in in_view.at(time):
                 x, y, width, height = appearance.box_at(time)
                 box = f"{x + 1:.2f},{y + 1:.2f},{width:.2f},{height:.2f}"
-                file.write(f"{frame},{role.number},{box},1,-1,-1,-1\n")
+                file.write(f"{frame},{subject.number},{box},1,-1,-1,-1\n")

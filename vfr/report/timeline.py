@@ -10,15 +10,15 @@ from urllib.parse import quote
 
 import cv2
 
-from vfr.errors import MediaError, StoreError
+from vfr.errors import MediaError, NotFoundError, StoreError
 from vfr.gallery import Gallery
 from vfr.gallery.inspection import EnrolledFace
 from vfr.media import open_clip
 from vfr.media.canvas import Canvas, resized
 from vfr.media.video import Video
-from vfr.report.cast import cast
 from vfr.report.pages import write_page
 from vfr.report.painter import Painter
+from vfr.report.subjects import subjects_of
 from vfr.results import Appearance, Identification
 
 _STILL_SIDE = 960
@@ -44,7 +44,7 @@ def write_report(
         path,
         "report.html",
         results=results,
-        cast=cast,
+        subjects_of=subjects_of,
         screen_of=lambda result: _screen(result, path, (videos or {}).get(result.source)),
         match_of=_matcher(gallery),
     )
@@ -84,13 +84,15 @@ def _matcher(gallery: Gallery | None) -> Callable[[Appearance], EnrolledFace | N
     @lru_cache(maxsize=64)
     def faces(name: str | None) -> list[EnrolledFace]:
         # A search by photo names somebody who is not enrolled.
-        with suppress(StoreError):
+        with suppress(NotFoundError, StoreError):
             return gallery.faces(name) if gallery and name else []
         return []
 
     def match(appearance: Appearance) -> EnrolledFace | None:
-        look = appearance.look
-        comparable = (face for face in faces(appearance.name) if face.look.shape == look.shape)
-        return max(comparable, key=lambda face: float(face.look @ look), default=None)
+        template = appearance.template
+        comparable = (
+            face for face in faces(appearance.name) if face.descriptor.shape == template.shape
+        )
+        return max(comparable, key=lambda face: float(face.descriptor @ template), default=None)
 
     return match

@@ -33,6 +33,16 @@ class Scorer(Protocol):
         """Learn the people of `sets`. Annotate the exact model class: loading reads it."""
 
 
+class Scoring(Protocol):
+    """A gallery's way to score faces, whether against everybody or a shortlist."""
+
+    @property
+    def fusion(self) -> str: ...
+
+    def score(self, vectors: Floats, weights: Floats, template: Floats) -> Floats:
+        """One fused score a person, for (frames, D) vectors whose mean descriptor is `template`."""
+
+
 def score_track(model: Model, frames: Floats, fusion: str, weights: Floats | None = None) -> Floats:
     """One score a person for a track, from either kind of model."""
     if isinstance(model, SetModel):

@@ -51,17 +51,17 @@ class StandardPlda(Settings):
 
     def fit(self, sets: Sequence[FaceSet]) -> PldaModel:
         sets = sorted(sets, key=lambda each: each.person)
-        local = plda.LocalModels.of(self.fit_shared(sets), [each.with_variants() for each in sets])
+        local = plda.LocalModels.of(self.fit_shared(sets), [each.with_augmented() for each in sets])
         return PldaModel(local, np.array([each.person for each in sets]), self.pooled)
 
     def fit_shared(self, sets: Sequence[FaceSet]) -> plda.Plda:
         if self.pooled:
             people = by_person(sets)
             most = max(_TRAINING_VALUES // (sets[0].vectors.shape[1] * len(people)), 8)
-            rows = (np.concatenate([each.with_variants() for each in own]) for own in people)
+            rows = (np.concatenate([each.with_augmented() for each in own]) for own in people)
             classes = [frames[evenly(len(frames), most)] for frames in rows]
         else:
-            classes = [each.with_variants() for each in sets]
+            classes = [each.with_augmented() for each in sets]
         return plda.train(
             classes,
             self.identity_rank,
@@ -120,7 +120,7 @@ class Hplda(StandardPlda):
     def _clusters(self, shared: plda.Plda, sets: Sequence[FaceSet]) -> list[Floats]:
         labelled = ((each, self.cluster(shared, each.vectors)) for each in sets)
         return [
-            each.with_variants(labels == label)
+            each.with_augmented(labels == label)
             for each, labels in labelled
             for label in range(labels.max() + 1)
         ]

@@ -2,127 +2,158 @@
 
 import os
 import sqlite3
-import time
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Generic, TypeVar
 from urllib.parse import quote
-from weakref import WeakSet
 
-from vfr.errors import StoreError, notify
+from vfr.errors import NotFoundError, StoreError, notify
+from vfr.store.connection import Connection, DamageError, error_code
 
-_WAIT_SECONDS, _TURN_SECONDS, _SILENT_TURNS = 600, 0.02, 100
+Tables = TypeVar("Tables", bound=Connection)
+
 # Changes stay in memory up to this many pages, so readers are shut out only while they are written.
 _SPILL_PAGES = 65_536
+_SLOW_TO_MIGRATE = 50_000_000  # bytes
+_READ_ONLY = sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM
+# Up-to-date copies of read-only files, by path and state. Each is a nameless temporary file.
+_copies: dict[tuple[Path, int, int], Connection] = {}
+_using_copies = threading.RLock()
 
 
-class DamageError(Exception):
-    """Raised inside a transaction when stored bytes are not what was written."""
-
-
-class Connection(sqlite3.Connection):
-    """Waits for other programs in a way that Ctrl-C can end, and closes its cursors too.
-
-    A half-read cursor that a traceback holds would keep the file locked.
-    """
-
-    path: Path
-
-    @cached_property
-    def _cursors(self) -> WeakSet[sqlite3.Cursor]:
-        return WeakSet()
-
-    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
-        turns = 0
-        while True:
-            try:
-                self._cursors.add(cursor := super().execute(sql, parameters))
-                return cursor
-            except sqlite3.OperationalError as error:
-                turns += 1
-                if _code(error) != sqlite3.SQLITE_BUSY or turns * _TURN_SECONDS > _WAIT_SECONDS:
-                    raise
-            if turns == _SILENT_TURNS:
-                notify(f"waiting for another program that is using {self.path}")
-            time.sleep(_TURN_SECONDS)
-
-    def insert(self, table: str, *values: object) -> int:
-        """Add a row, and give its id."""
-        marks = ", ".join("?" * len(values))
-        return self.execute(f"INSERT INTO {table} VALUES ({marks})", values).lastrowid or 0
-
-    def close(self) -> None:
-        for cursor in self._cursors:
-            cursor.close()
-        super().close()
+class _ReadOnlyError(StoreError):
+    pass
 
 
 @dataclass(frozen=True)
-class Format:
+class Format(Generic[Tables]):
     noun: str  # for messages
     application_id: int
-    version: int
-    schema: tuple[str, ...]
+    schema: Sequence[str]  # of the newest version
+    migrations: Sequence[Callable[[Connection], None]]  # from version 1 to 2, 2 to 3...
+    tables: type[Tables]
     made_by: str  # the command that creates one
+
+    @property
+    def version(self) -> int:
+        return len(self.migrations) + 1
 
     @cached_property
     def objects(self) -> set[tuple[str, ...]]:
         with closing(sqlite3.connect(":memory:")) as connection:
-            for statement in self.schema:
-                connection.execute(statement)
+            connection.executescript(";".join(self.schema))
             return _objects(connection)
 
 
 @dataclass(frozen=True)
-class Database:
+class Database(Generic[Tables]):
+    """A file of an earlier format is migrated by the first transaction on it."""
+
     path: Path
-    format: Format
+    format: Format[Tables]
 
     def exists(self) -> bool:
         """False also for the empty file that an interrupted first write leaves."""
-        if not os.path.exists(self.path):  # noqa: PTH110 (Path.exists raises without permission)
-            return False
-        with self._connected() as connection:
-            return self._is_ours(connection)
+        with suppress(NotFoundError), self._connected() as connection:
+            return self._version(connection) > 0
+        return False
 
     @contextmanager
-    def reading(self) -> Iterator[Connection]:
+    def reading(self) -> Iterator[Tables]:
         """One consistent view of the file."""
-        with self._connected() as connection:
-            connection.execute("BEGIN")
-            if not self._is_ours(connection):
-                raise self._missing()
-            yield connection
+        if isinstance(copy := _copies.get(self._state()), self.format.tables):
+            with _using_copies, self._explaining():
+                yield copy
+            return
+        with self._connected() as tables:
+            tables.execute("BEGIN")
+            if self._version(tables, required=True) == self.format.version:
+                self._check_schema(tables)
+                yield tables
+                return
+        self.update(lambda _: None)
+        with self.reading() as tables:
+            yield tables
 
     @contextmanager
-    def writing(self, *, create: bool = False, check: bool = True) -> Iterator[Connection]:
+    def writing(self, *, create: bool = False, check: bool = True) -> Iterator[Tables]:
         """One transaction, after any other writer's. `check` first looks for damage anywhere."""
         if create:
             self._create()
-        with self._connected() as connection:
-            for pragma in (
-                "secure_delete = ON",
-                "foreign_keys = ON",
-                f"cache_spill = {_SPILL_PAGES}",
-            ):
-                connection.execute(f"PRAGMA {pragma}")
-            connection.execute("BEGIN IMMEDIATE")
-            if not self._is_ours(connection):
-                if not create:
-                    raise self._missing()
-                self._set_up(connection)
-            elif check and connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-                raise DamageError("it fails SQLite's check")
-            yield connection
-            connection.execute("COMMIT")
+        with self._connected() as tables:
+            with self._transaction(tables, create=create, check=check) as has_migrated:
+                yield tables
+            if has_migrated:
+                with suppress(sqlite3.Error):
+                    tables.execute("VACUUM")
+
+    def update(self, change: Callable[[Tables], object]) -> None:
+        """Bring the file up to date or, if it is read-only, a copy that is read in its place."""
+        with suppress(_ReadOnlyError):
+            with self.writing() as tables:
+                change(tables)
+            return
+        with _using_copies, self._connected() as original:
+            if not isinstance(copy := _copies.get(self._state()), self.format.tables):
+                original.backup(copy := self._connect(""))
+            with self._transaction(copy, create=False, check=False):
+                change(copy)
+            _copies[self._state()] = copy
 
     def compact(self) -> None:
         """Rewrite the file without its free space. Deleted rows are already zeroed."""
         with suppress(StoreError), self._connected() as connection:
             connection.execute("VACUUM")
+
+    @contextmanager
+    def _transaction(self, connection: Connection, *, create: bool, check: bool) -> Iterator[bool]:
+        for pragma in ("secure_delete = ON", "foreign_keys = ON", f"cache_spill = {_SPILL_PAGES}"):
+            connection.execute(f"PRAGMA {pragma}")
+        connection.execute("BEGIN IMMEDIATE")
+        try:
+            version, newest = self._version(connection, required=not create), self.format.version
+            if (check or version < newest) and connection.value("PRAGMA integrity_check") != "ok":
+                raise DamageError("it fails SQLite's check")
+            if version < newest:
+                connection.execute(f"PRAGMA user_version = {newest}")
+                (self._migrate if version else self._set_up)(connection, version)
+            self._check_schema(connection)
+            yield 0 < version < newest
+            connection.execute("COMMIT")
+        finally:
+            connection.rollback()
+
+    def _set_up(self, connection: Connection, _: int) -> None:
+        with suppress(OSError):  # not every file system has modes
+            self.path.chmod(0o600)
+        connection.execute(f"PRAGMA application_id = {self.format.application_id}")
+        for statement in self.format.schema:
+            connection.execute(statement)
+
+    def _migrate(self, connection: Connection, version: int) -> None:
+        self._refuse({each for each in _objects(connection) if each[0] != "table"})
+        if self.path.stat().st_size > _SLOW_TO_MIGRATE:
+            notify(f"converting {self.path} from format {version}; stopping now loses nothing")
+        for migration in self.format.migrations[version - 1 :]:
+            migration(connection)
+
+    def _check_schema(self, connection: Connection) -> None:
+        if not (objects := _objects(connection)) >= self.format.objects:
+            raise DamageError("its tables are not the expected ones")
+        self._refuse(objects - self.format.objects)
+
+    def _refuse(self, additions: set[tuple[str, ...]]) -> None:
+        """Triggers and views are code, and a table could hold what an erasure must reach."""
+        for kind, name, *_ in additions:
+            if kind != "index" and not name.startswith("sqlite_stat"):
+                raise StoreError(
+                    f"another program has added the {kind} {name[:40]!r} to {self.path}, "
+                    "which was left untouched; drop that to use it"
+                )
 
     def _create(self) -> None:
         try:
@@ -132,112 +163,87 @@ class Database:
         except OSError as error:
             raise StoreError(f"cannot create {self.path}: {error.strerror}") from error
 
-    def _set_up(self, connection: sqlite3.Connection) -> None:
-        with suppress(OSError):  # not every file system has modes
-            self.path.chmod(0o600)
-        connection.execute(f"PRAGMA application_id = {self.format.application_id}")
-        connection.execute(f"PRAGMA user_version = {self.format.version}")
-        for statement in self.format.schema:
-            connection.execute(statement)
+    def _state(self) -> tuple[Path, int, int]:
+        try:
+            status = self.path.stat()
+        except OSError as error:
+            raise self._missing() from error
+        return self.path.absolute(), status.st_size, status.st_mtime_ns
 
     @contextmanager
-    def _connected(self) -> Iterator[Connection]:
-        if not os.path.exists(self.path):  # noqa: PTH110
-            raise self._missing()
+    def _connected(self) -> Iterator[Tables]:
+        uri = _uri(self._state()[0])
         if not self.path.is_file():
             raise self._foreign()
-        uri = _uri(self.path.absolute())
-        try:
+        with self._explaining():
             # Merely opening a database can replay its journal, so first look without that.
             with (
-                closing(sqlite3.connect(f"{uri}?immutable=1", uri=True)) as peek,
                 suppress(sqlite3.DatabaseError, UnicodeDecodeError),
+                closing(self._connect(f"{uri}?immutable=1")) as peek,
             ):
-                self._check_header(peek)
-            with closing(
-                sqlite3.connect(
-                    f"{uri}?mode=rw",
-                    uri=True,
-                    timeout=0,
-                    isolation_level=None,
-                    factory=Connection,
-                )
-            ) as connection:
-                connection.path = self.path
-                connection.execute("PRAGMA trusted_schema = OFF")
-                connection.execute("PRAGMA cell_size_check = ON")
+                self._version(peek)
+            with closing(self._connect(f"{uri}?mode=rw")) as connection:
                 yield connection
-        except (sqlite3.Error, DamageError, UnicodeDecodeError) as error:
-            raise self._explained(error) from error
 
-    def _check_header(self, connection: sqlite3.Connection) -> bool:
-        application, version, changes = (
-            connection.execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("application_id", "user_version", "schema_version")
-        )
+    def _connect(self, uri: str) -> Tables:
+        connection = self.format.tables(uri, timeout=0, check_same_thread=False, uri=True)
+        connection.path, connection.isolation_level = self.path, None
+        connection.execute("PRAGMA trusted_schema = OFF")
+        connection.execute("PRAGMA cell_size_check = ON")
+        return connection
+
+    def _version(self, connection: Connection, *, required: bool = False) -> int:
+        """0 for an empty file. Anything else that is not ours is refused."""
+        names = "application_id", "user_version", "schema_version"
+        application, version, changes = (connection.value(f"PRAGMA {name}") for name in names)
         if not (application or changes) and self.path.stat().st_size != 1:
-            return False
-        if application != self.format.application_id:
+            if required:
+                raise self._missing()
+            return 0
+        if application != self.format.application_id or version < 1:
             raise self._foreign()
         if version > self.format.version:
             raise StoreError(
                 f"{self.path} has format {version}, and this vfr reads up to "
                 f"{self.format.version}; upgrade vfr"
             )
-        return True
+        return version
 
-    def _is_ours(self, connection: sqlite3.Connection) -> bool:
-        """False for an empty file; anything else that is not ours is refused."""
-        if not self._check_header(connection):
-            return False
-        objects = _objects(connection)
-        if not objects >= self.format.objects:
-            raise DamageError("its tables are not the expected ones")
-        # Triggers and views are code, and a table could hold what an erasure must reach.
-        for kind, name, *_ in objects - self.format.objects:
-            if kind != "index" and not name.startswith("sqlite_stat"):
-                raise StoreError(
-                    f"another program has added the {kind} {name[:40]!r} to {self.path}, "
-                    "which was left untouched; drop that to use it"
-                )
-        return True
-
-    def _missing(self) -> StoreError:
+    def _missing(self) -> NotFoundError:
         noun, command = self.format.noun, self.format.made_by
-        return StoreError(
-            f"there is no {noun} at {self.path}; make one with '{command}', "
-            f"or name it with --{noun}"
+        return NotFoundError(
+            f"there is no {noun} at {self.path}; make one with '{command}', or give `{noun}`"
         )
 
     def _foreign(self) -> StoreError:
         return StoreError(f"{self.path} is not a vfr {self.format.noun}; it was left untouched")
 
-    def _explained(self, error: Exception) -> StoreError:
-        cause = " ".join(str(error).split())[:120]
-        match _code(error):
-            case sqlite3.SQLITE_NOTADB:
-                return self._foreign()
-            case sqlite3.SQLITE_BUSY:
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, DamageError, UnicodeDecodeError) as error:
+            code, cause = error_code(error), " ".join(str(error).split())[:120]
+            if code == sqlite3.SQLITE_NOTADB:
+                raise self._foreign() from error
+            if code == sqlite3.SQLITE_BUSY:
                 problem = "is busy with another program; try again later"
-            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
-                problem = f"is unchanged: {error}; check the disk's free space"
-            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
-                problem = f"is unchanged: {error}; check its permissions and its folder's"
-            case 0 | sqlite3.SQLITE_CORRUPT:  # 0: we found it, or text that is not text
+            elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                problem = f"is unchanged: {cause}; check the disk's free space"
+            elif code in _READ_ONLY:
+                problem = f"is unchanged: {cause}; check its permissions and its folder's"
+            elif code in (0, sqlite3.SQLITE_CORRUPT):  # 0: we found it, or text that is not text
                 problem = f"is damaged ({cause}) and was left untouched; restore it from a backup"
-            case _:
+            else:
                 problem = f"is unchanged: SQLite {sqlite3.sqlite_version} says {cause!r}"
-        return StoreError(f"the {self.format.noun} {self.path} {problem}")
+            kind = _ReadOnlyError if code in _READ_ONLY else StoreError
+            raise kind(f"the {self.format.noun} {self.path} {problem}") from error
 
 
 def _uri(path: PurePath) -> str:
     """SQLite refuses the host that `as_uri` makes of a Windows share."""
     name = quote(os.fsencode(path.as_posix()), safe="/:")
     return f"file://{name}" if name.startswith("/") else f"file:///{name}"
-
-
-def _code(error: Exception) -> int:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _objects(connection: sqlite3.Connection) -> set[tuple[str, ...]]:

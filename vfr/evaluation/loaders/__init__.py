@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from vfr.errors import MediaError, require
+from vfr.errors import NoSuchFileError, require
 from vfr.evaluation.data import Dataset
 from vfr.evaluation.loaders.ar import load_ar
 from vfr.evaluation.loaders.arrays import ARRAY_SUFFIXES, load_arrays
@@ -12,7 +12,7 @@ from vfr.evaluation.loaders.folders import folder_items, stranger_items
 from vfr.evaluation.loaders.honda import load_honda
 from vfr.evaluation.loaders.listing import load_listing
 from vfr.evaluation.loaders.mobo import load_mobo
-from vfr.paths import AnyPath, as_path
+from vfr.media.paths import AnyPath, as_path
 from vfr.settings import choose
 
 BENCHMARKS: dict[str, Callable[[Path], Dataset]] = {
@@ -37,7 +37,7 @@ def load_dataset(
     `benchmark` is "mobo", "honda" or "ar". With `cropped`, every image is a face already.
     """
     source = _existing(path)
-    require(camera is None or benchmark == "mobo", "--camera is for 'vfr evaluate mobo'")
+    require(camera is None or benchmark == "mobo", "`camera` is for MoBo")
     require(
         probes is None or (source.is_dir() and not benchmark),
         "a folder of probes goes with a gallery folder only",
@@ -64,5 +64,5 @@ def load_dataset(
 
 def _existing(path: AnyPath) -> Path:
     if not (path := as_path(path)).exists():
-        raise MediaError(f"{path}: no such file or folder")
+        raise NoSuchFileError(f"{path}: no such file or folder")
     return path

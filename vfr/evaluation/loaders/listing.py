@@ -26,7 +26,7 @@ def load_listing(path: Path, encoding: str) -> Dataset:
     except LookupError as error:
         raise SettingsError(f"there is no text encoding {encoding!r}") from error
     except UnicodeError as error:
-        found = "other text (save it as CSV UTF-8, or give --encoding, such as cp1252 or utf-16)"
+        found = "other text (save it as CSV UTF-8, or give `encoding`, such as cp1252 or utf-16)"
         raise LayoutError(path, _EXPECTED, found) from error
     items: dict[Path, Item] = {}
     for line, row in _rows(text, path):

@@ -10,9 +10,9 @@ from vfr.evaluation.data import Dataset, Item, Split
 from vfr.evaluation.loaders.arrays import read_cells
 from vfr.evaluation.loaders.layout import LayoutError, folders_in, listed, squeezed
 from vfr.evaluation.published import PAPER_SCORERS
+from vfr.gallery.recipe import RECIPES
 from vfr.media import media_files
-from vfr.pipeline.footage import examine
-from vfr.pipeline.recipe import RECIPES
+from vfr.pipeline.chain import examine
 from vfr.vectors import evenly
 from vfr.wording import some
 
@@ -31,7 +31,7 @@ def load_mobo(path: Path, camera: str | None = None) -> Dataset:
         cameras = _cameras(path)
         if camera is None:
             camera = _frontal(cameras)
-            notes.append(f"Camera {camera} shows the most frontal faces; --camera takes another.")
+            notes.append(f"Camera {camera} shows the most frontal faces; `camera` takes another.")
         require(camera in cameras, f"there is no camera {camera!r}; choose from {some(cameras)}")
         walks = {key: Item(str(clip), key[0], clip) for key, clip in cameras[camera].items()}
     else:
@@ -98,7 +98,7 @@ def _frontal(cameras: dict[str, dict[Walk, Path]]) -> str:
         for clip in evenly(len(clips), _WALKS_GLANCED_AT):
             frames = media_files(clips[clip])
             for frame in evenly(len(frames), _FRAMES_GLANCED_AT):
-                tracks = examine(frames[frame], RECIPES["classic"]).tracks
+                tracks = examine(frames[frame], RECIPES["classic"].front_end).tracks
                 sides.append(max((track.face_size for track in tracks), default=0))
         return float(np.mean(sides))
 

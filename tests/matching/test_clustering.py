@@ -1,0 +1,33 @@
+import numpy as np
+
+from vfr.matching import clustering
+from vfr.matching.calibration import Calibrator
+from vfr.vectors import unit
+
+CALIBRATOR = Calibrator({"cosine": 10}, (1.0, 2.0), 0.5, (1, 0))
+
+
+def grouped(templates, are_two=lambda few, is_member: False):
+    return clustering.Clustering(templates, templates.__getitem__, are_two, CALIBRATOR).clusters()
+
+
+def test_clustering_in_cells_finds_the_people_and_mixes_none(monkeypatch):
+    monkeypatch.setattr(clustering, "_LARGEST_CELL", 200)
+    rng = np.random.default_rng(0)
+    people = np.append(rng.integers(300, size=1500), [300] * 500)
+    templates = unit(rng.normal(size=(301, 128))[people] + rng.normal(0, 0.4, (2000, 128)))
+    groups = grouped(templates.astype(np.float32))
+    assert all(len(set(people[group])) == 1 for group in groups)
+    assert len(groups) <= 1.03 * len(set(people))
+    assert sorted(face for group in groups for face in group) == list(range(2000))
+
+
+def test_a_chain_of_lookalikes_does_not_join_its_ends():
+    angles = np.linspace(0, np.pi, 12)
+    groups = grouped(np.stack([np.cos(angles), np.sin(angles)], axis=1))
+    assert not any({0, 11} <= set(group) for group in groups)
+
+
+def test_faces_known_to_be_two_people_stay_apart():
+    assert len(grouped(np.ones((2, 4)))) == 1
+    assert len(grouped(np.ones((2, 4)), lambda few, is_member: is_member(1 - few[0]))) == 2

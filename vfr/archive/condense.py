@@ -1,0 +1,61 @@
+"""The little that an index keeps of a clip's tracks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vfr.gallery.recipe import Recipe
+from vfr.pipeline.accumulate import most_varied
+from vfr.pipeline.crop import from_snapshot, placed, quality, to_snapshot
+from vfr.records import Box, Face, Snapshot, Track
+from vfr.store.index import Kept
+
+_CROPS_OF_A_PERSON = 8
+_TRAJECTORY_STEP_SECONDS = 0.4
+_FACE_IN_PORTRAIT = 0.7
+
+
+def condensed(tracks: Sequence[Track], recipe: Recipe) -> list[Kept]:
+    """A clip's tracks by person, each person with a few varied crops."""
+
+    def kept(own: Sequence[Track]) -> Kept:
+        chosen = most_varied([each for track in own for each in track.samples], _CROPS_OF_A_PERSON)
+        return {
+            _slim(track): tuple(to_snapshot(s.crop, s.time) for s in track.samples if s in chosen)
+            for track in own
+        }
+
+    return [kept(cluster.tracks) for cluster in recipe.linker.link(tracks)]
+
+
+def redescribed(kept: Kept, recipe: Recipe, *, is_photo: bool) -> list[Kept]:
+    """A clip's tracks by person, from their crops. Those that `recipe` cannot see are left out."""
+    crops: Kept = {}
+    for track, snapshots in kept.items():
+        usable = placed(snapshots, recipe.detector)
+        if seen := usable or placed([_from_portrait(track)], recipe.detector):
+            _, rows = recipe.front_end.describe(list(map(from_snapshot, seen)), stills=is_photo)
+            template = np.average(rows, axis=0, weights=[quality(each.face) for each in seen])
+            crops[replace(track, template=template.astype(np.float32))] = usable
+    clusters = recipe.linker.link(list(crops))
+    return [{_slim(track): crops[track] for track in each.tracks} for each in clusters]
+
+
+def faces_to_enrol(kept: Kept, recipe: Recipe) -> Sequence[Snapshot]:
+    """The crops, or for a brief face in a long clip, which has none, the portraits."""
+    portraits = map(_from_portrait, list(kept)[:_CROPS_OF_A_PERSON])
+    return [crop for own in kept.values() for crop in own] or placed(portraits, recipe.detector)
+
+
+def _slim(track: Track) -> Track:
+    rows = track.trajectory
+    _, firsts = np.unique((rows[:, 0] - track.start) // _TRAJECTORY_STEP_SECONDS, True)
+    rows, template = rows[np.union1d(firsts, len(rows) - 1)], track.template.astype(np.float16)
+    return replace(track, trajectory=rows, template=template, samples=(), scores=None)
+
+
+def _from_portrait(track: Track) -> Snapshot:
+    whole = Snapshot(track.portrait, Face(Box(0, 0, 1, 1)), track.start)
+    side = len(from_snapshot(whole).image)
+    return replace(whole, face=Face(Box.around((side / 2, side / 2), _FACE_IN_PORTRAIT * side)))

@@ -1,0 +1,116 @@
+"""Link the finished tracks of one person, and pick a clip's main subject."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from vfr.matching.calibration import Calibrator
+from vfr.matching.templates import closeness, pair_features
+from vfr.records import Floats, Track
+
+# The chance that a track is linked to anybody else's.
+_FALSE_LINKS = 0.005
+# A clip mostly stays with its subject, so far less is asked of a track to count as theirs
+# if it takes over from them: within this many seconds, at about their size.
+_FALSE_SUBJECT, _FALSE_TAKEOVER = 0.005, 0.5
+_TAKEOVER_SECONDS, _TAKEOVER_GROWTH = 3.0, 1.35
+# It may then lie only this much further from them than their own frames do, or than steady ones.
+_SLACK, _STEADY = 0.2, 3.2
+_SMALLEST_SHARE_OF_SUBJECT = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    """Tracks taken to show one person."""
+
+    tracks: tuple[Track, ...]
+    # What a user has said: by enrolled person, whether this is them.
+    labels: Mapping[int, bool] = field(default_factory=dict)
+    row: int = 0  # in an index
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.array([track.weight for track in self.tracks], np.float32)
+
+    @cached_property
+    def template(self) -> Floats:
+        return (
+            self.weights @ np.stack([track.template for track in self.tracks]) / self.weights.sum()
+        )
+
+    @cached_property
+    def side(self) -> float:
+        """The face's usual size."""
+        return float(np.median(np.concatenate([track.trajectory[:, 3] for track in self.tracks])))
+
+    def overlaps(self, other: "Cluster") -> bool:
+        return any(ours.overlaps(theirs) for ours in self.tracks for theirs in other.tracks)
+
+    def adjoins(self, other: "Cluster") -> bool:
+        sizes = sorted((self.side, other.side))
+        return sizes[1] <= _TAKEOVER_GROWTH * sizes[0] and any(
+            max(ours.start - theirs.end, theirs.start - ours.end) <= _TAKEOVER_SECONDS
+            for ours in self.tracks
+            for theirs in other.tracks
+        )
+
+    def prominence(self, size: tuple[int, int]) -> float:
+        """Greater for a face that is in view longer, larger and nearer the middle."""
+        total = 0.0
+        for track in self.tracks:
+            corners, sides = track.trajectory[:, 1:3], track.trajectory[:, 3:]
+            offsets = (((corners + sides / 2) / size - 0.5) ** 2).sum(axis=1)
+            sizes = np.sqrt(sides.prod(axis=1)) * (0.05 + np.exp(-offsets / 0.3**2))
+            total += sizes.mean() * max(track.end - track.start, 0.01)
+        return total
+
+
+def pooled(clusters: Sequence[Cluster]) -> Cluster:
+    return Cluster(tuple(track for each in clusters for track in each.tracks))
+
+
+@dataclass(frozen=True)
+class Linker:
+    calibrator: Calibrator  # of pairs
+    links: bool = True  # not where labels are categories
+    one_person: bool = False  # a clip shows one person, and faces in view with them are others
+
+    def link(self, tracks: Sequence[Track]) -> list[Cluster]:
+        """The tracks by person. In doubt they stay apart."""
+        clusters: list[Cluster] = []
+        templates = np.empty((len(tracks), len(tracks[0].template) if tracks else 0), np.float32)
+        for track in sorted(tracks, key=lambda track: -track.weight):
+            alone, place = Cluster((track,)), len(clusters)
+            if clusters and self.links:
+                scores = self.calibrator.compare(track.template[None], templates[:place])[0]
+                alike = np.flatnonzero(scores >= self.calibrator.threshold(_FALSE_LINKS / place))
+                ranked = alike[np.argsort(-scores[alike])]
+                place = next((at for at in ranked if not clusters[at].overlaps(alone)), place)
+            clusters[place : place + 1] = [pooled([*clusters[place : place + 1], alone])]
+            templates[place] = clusters[place].template
+        return clusters
+
+    def main_subject(self, clusters: Sequence[Cluster], size: tuple[int, int]) -> list[Cluster]:
+        """The most prominent cluster, then those that are probably the same person."""
+        if not clusters:
+            return []
+        threshold = self.calibrator.threshold(_FALSE_SUBJECT / max(len(clusters) / 10, 1))
+        lead, *rest = sorted(clusters, key=lambda each: -each.prominence(size))
+        subject = [lead]
+        rest = [each for each in rest if each.side >= _SMALLEST_SHARE_OF_SUBJECT * lead.side]
+        while rest := [each for each in rest if not each.overlaps(subject[-1])]:
+            so_far, templates = pooled(subject), np.stack([each.template for each in rest])
+            features = pair_features(so_far.template[None], templates)
+            scores = self.calibrator.score(features)[0]
+            norms = np.minimum(np.linalg.norm(templates, axis=1), np.linalg.norm(so_far.template))
+            near = features["cosine"][0] >= np.minimum(closeness(norms), _STEADY) - _SLACK
+            near &= scores >= self.calibrator.threshold(_FALSE_TAKEOVER)
+            sure = (scores >= threshold) | self.one_person
+            ranked = np.argsort(-scores)
+            fitting = (at for at in ranked if sure[at] or (near[at] and so_far.adjoins(rest[at])))
+            if (best := next(fitting, None)) is None:
+                break
+            subject.append(rest.pop(best))
+        return subject

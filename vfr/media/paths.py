@@ -1,0 +1,39 @@
+"""Paths and addresses as callers give them."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath]
+
+# A Path keeps only one of the two slashes. One letter is a drive.
+_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z\d+.-]+):[/\\]+")
+# A name, a password, a path and a query are all left out. With an @ after the host, an unescaped
+# password may have been taken for the host, and then nothing matches.
+_PUBLIC_PART = re.compile(r"(\w+://)(?:[^/?#]*@)?([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?(?:[/?#][^@]*)?")
+
+
+def as_path(path: AnyPath) -> Path:
+    """An address that is no file loses its secrets here, as messages and results will name it."""
+    text = os.fspath(path)
+    if not (scheme := _SCHEME.match(text)) or os.path.lexists(text):
+        return Path(text)
+    public = public_name(f"{scheme[1]}://{text[scheme.end() :]}")
+    return Path(public if is_address(public) else f"{scheme[1]}://hidden")
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return list(map(as_path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
+def is_address(path: AnyPath) -> bool:
+    return bool(_SCHEME.match(os.fspath(path)))
+
+
+def public_name(source: str) -> str:
+    """What may be said in a message of an address, which often holds a password or a token."""
+    if parts := _PUBLIC_PART.fullmatch(source):
+        return "".join(parts.groups(""))
+    return "the source" if re.search(r"[@?=]|:/", source) else source

@@ -1,0 +1,67 @@
+"""What several parts need of OpenCV: resampling, objects for each thread, and silence."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Generic, TypeVar
+
+import cv2
+import numpy as np
+
+from vfr.records import Box, Image
+
+Kept = TypeVar("Kept")
+_logging = threading.RLock()
+
+
+class Pool(Generic[Kept]):
+    """Lends each object to one thread at a time, and makes more as they are needed."""
+
+    def __init__(self, make: Callable[[], Kept]) -> None:
+        self._make = make
+        self._idle: list[Kept] = []
+
+    @contextmanager
+    def borrow(self) -> Iterator[Kept]:
+        try:
+            kept = self._idle.pop()
+        except IndexError:
+            kept = self._make()
+        yield kept
+        self._idle.append(kept)
+
+
+@contextmanager
+def quiet_opencv() -> Iterator[None]:
+    """OpenCV logs what it also raises, and warns about its own defaults."""
+    with _logging:
+        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        try:
+            yield
+        finally:
+            cv2.utils.logging.setLogLevel(level)
+
+
+def cut_square(image: Image, square: Box, size: int) -> Image:
+    """A square of `image` at `size` pixels. Edge pixels stand in for what lies outside."""
+    left, top, side = round(square.x), round(square.y), max(round(square.width), 1)
+    height, width = image.shape[:2]
+    if left >= 0 and top >= 0 and left + side <= width and top + side <= height:
+        region = image[top : top + side, left : left + side]
+    else:
+        shift = np.array([[1.0, 0, -left], [0, 1, -top]])
+        region = cv2.warpAffine(
+            image, shift, (side, side), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
+        )
+    return resize(region, size, size)
+
+
+def resize(image: Image, width: int, height: int) -> Image:
+    """Resize without aliasing. Halving is several times quicker than a general area filter."""
+    if image.shape[1] >= 6 * width and image.shape[0] >= 6 * height:
+        # Sixteen pixels say enough about each that is made.
+        image = cv2.resize(image, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST_EXACT)
+    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
+        half = image.shape[1] // 2, image.shape[0] // 2
+        image = cv2.resize(image[: 2 * half[1], : 2 * half[0]], half, interpolation=cv2.INTER_AREA)
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)

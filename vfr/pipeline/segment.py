@@ -1,0 +1,112 @@
+"""Cut what the tracker follows into tracks of one person, and pass those on in bounded chunks."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from vfr.pipeline.continuity import Continuity
+from vfr.pipeline.describe import Describer, FrontEnd
+from vfr.pipeline.schedule import Schedule
+from vfr.records import Detection, Sample, TrackChunk
+
+_MOST_SAMPLES, _MOST_DETECTIONS = 32, 512  # of a chunk
+
+
+@dataclass
+class _Open:
+    """A track that is still in view."""
+
+    number: int
+    shot: int
+    schedule: Schedule
+    describer: Describer
+    continuity: Continuity
+    end: float = 0.0
+    confirmed: bool = False  # as a face
+    trajectory: list[tuple[float, ...]] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    outliers: list[Sample] = field(default_factory=list)  # the latest, if unlike those before
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.samples) >= _MOST_SAMPLES or len(self.trajectory) >= _MOST_DETECTIONS
+
+
+class Segmenter:
+    """Its methods take the tracker's numbers; one of those may become several tracks."""
+
+    def __init__(self, front_end: FrontEnd, *, stills: bool, sparseness: float, live: bool) -> None:
+        self._front_end, self._stills, self._sparseness = front_end, stills, sparseness
+        self._batch = 1 if live else _MOST_SAMPLES
+        self._open: dict[int, _Open] = {}
+        self._numbers = count(1)
+
+    def step(self, number: int, detection: Detection, shot: int) -> Iterator[TrackChunk]:
+        frame = detection.frame
+        if number not in self._open:
+            self._open[number] = self._new(shot, frame.time)
+        track = self._open[number]
+        track.trajectory.append((frame.time, *(value * frame.zoom for value in detection.face.box)))
+        track.end = frame.time + frame.duration
+        seen = track.continuity.see(detection)
+        if track.schedule.is_due(detection, seen, urgent=bool(track.outliers)):
+            self._sample(track)
+        if len(track.outliers) == 2:
+            yield from self._split(number)
+        elif track.is_full or (len(track.samples) >= self._batch and not track.outliers):
+            track.outliers.clear()
+            yield from self._pass_on(track, is_last=False)
+
+    def close(self, number: int) -> Iterator[TrackChunk]:
+        self._sample(self._open[number])
+        if self._open[number].outliers:
+            yield from self._split(number)
+        yield from self._pass_on(self._open.pop(number), is_last=True)
+
+    def _new(self, shot: int, start: float) -> _Open:
+        front_end, sparseness = self._front_end, self._sparseness
+        schedule = Schedule(start, front_end.pause, sparseness)
+        describer = Describer(front_end, self._stills, not (sparseness or front_end.exhaustive))
+        return _Open(next(self._numbers), shot, schedule, describer, Continuity(front_end.verify))
+
+    def _sample(self, track: _Open) -> None:
+        if (detection := track.schedule.take()) and (sample := track.describer.sample(detection)):
+            # A small face scores lower when it is enlarged to be measured.
+            self._offer(track, sample, max(sample.crop.face.score, detection.face.score))
+
+    def _offer(self, track: _Open, sample: Sample, score: float) -> None:
+        if self._front_end.exhaustive or track.continuity.admit(sample):
+            # One outlier between two usual samples was only a bad picture.
+            track.outliers.clear()
+            track.samples.append(sample)
+            track.confirmed |= score >= self._front_end.detector.sure
+        else:
+            track.outliers.append(sample)
+
+    def _split(self, number: int) -> Iterator[TrackChunk]:
+        """Another person has taken over. Frames that could show either belong to neither."""
+        old = self._open[number]
+        end, start = old.continuity.handover(old.outliers[0])
+        new = self._open[number] = self._new(old.shot, start)
+        new.trajectory, new.end = [row for row in old.trajectory if row[0] >= start], old.end
+        for sample in old.outliers:
+            self._offer(new, sample, sample.crop.face.score)
+        old.trajectory = [row for row in old.trajectory if row[0] < end]
+        old.end = old.trajectory[-1][0] if old.trajectory else -math.inf
+        yield from self._pass_on(old, is_last=True)
+
+    def _pass_on(self, track: _Open, *, is_last: bool) -> Iterator[TrackChunk]:
+        if not (track.confirmed or track.is_full):
+            return  # it may yet prove to be a face
+        # What came after the latest sample may yet prove to be somebody else.
+        until = track.samples[-1].time if track.samples and not is_last else math.inf
+        if track.confirmed:
+            rows = np.array([row for row in track.trajectory if row[0] <= until]).reshape(-1, 5)
+            end = min(track.end, until)
+            yield TrackChunk(track.number, track.shot, rows, end, tuple(track.samples), is_last)
+        track.trajectory, track.samples = [row for row in track.trajectory if row[0] > until], []
+        if not track.trajectory:
+            track.schedule.best = None

@@ -1,0 +1,90 @@
+"""A result by person and by moment, which is how every output shows it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from vfr.results import Appearance, Identification
+
+# How long a photo lasts where time must pass: in subtitles and in video.
+PHOTO_SECONDS = 3
+INCOMPLETE = "[Not read whole: people may be missing]"
+_ROUNDING = 1e-4
+# Light enough for dark lettering, and clear on light and dark pages.
+_COLOURS = (
+    *("#5b9bff", "#ff9548", "#35c58b", "#f673a9", "#a98bff"),
+    *("#e5bd2e", "#2fc2dc", "#ff7268", "#97c93d", "#d982ea"),
+)
+_STRANGER_COLOUR = "#a3abba"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One person's appearances in one probe."""
+
+    number: int  # their place among the probe's subjects, from 1
+    appearances: tuple[Appearance, ...]
+
+    @property
+    def name(self) -> str | None:
+        return self.appearances[0].name
+
+    @property
+    def label(self) -> str:
+        return self.appearances[0].label
+
+    @property
+    def colour(self) -> str:
+        return _COLOURS[(self.number - 1) % len(_COLOURS)] if self.name else _STRANGER_COLOUR
+
+    @property
+    def portrait(self) -> bytes:
+        return max(self.appearances, key=lambda each: each.end - each.start).portrait
+
+    @property
+    def seconds(self) -> float:
+        return _seconds(self.appearances)
+
+
+def subjects_of(result: Identification) -> list[Subject]:
+    """Everyone in a probe: the named before the strangers, and the longest in view first."""
+    people: list[list[Appearance]] = []
+    by_label: dict[str, list[list[Appearance]]] = {}
+    for each in sorted(result.appearances, key=lambda each: each.start):
+        # A category's label can be on two faces at once, and those are two people.
+        namesakes = by_label.setdefault(each.label, [])
+        own = next((own for own in namesakes if own[-1].trajectory[-1, 0] < each.start), None)
+        if own is None:
+            namesakes.append(own := [])
+            people.append(own)
+        own.append(each)
+    people.sort(key=lambda own: (own[0].name is None, -_seconds(own)))
+    return [Subject(number, tuple(own)) for number, own in enumerate(people, start=1)]
+
+
+def _seconds(appearances: Iterable[Appearance]) -> float:
+    return sum(each.end - each.start for each in appearances)
+
+
+class InView:
+    """Tells who is in view, at times that never fall."""
+
+    def __init__(self, subjects: Iterable[Subject]) -> None:
+        parts = ((subject, each) for subject in subjects for each in subject.appearances)
+        self._waiting = sorted(parts, key=lambda part: -part[1].start)
+        self._present: dict[int, tuple[Subject, Appearance]] = {}
+
+    def at(self, time: float) -> list[tuple[Subject, Appearance]]:
+        time += _ROUNDING
+        while self._waiting and self._waiting[-1][1].start <= time:
+            subject, appearance = self._waiting.pop()
+            self._present[subject.number] = subject, appearance
+        self._present = {
+            number: (subject, each)
+            for number, (subject, each) in sorted(self._present.items())
+            if time < shown_until(each)
+        }
+        return list(self._present.values())
+
+
+def shown_until(appearance: Appearance) -> float:
+    return appearance.end or PHOTO_SECONDS

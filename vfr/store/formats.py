@@ -1,0 +1,143 @@
+"""The file formats, and the migrations between them. docs/formats.md describes every column.
+
+A released schema or migration is never edited: the next format adds one of each.
+"""
+
+import json
+import zlib
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from vfr.store.connection import Connection, DamageError, checksum
+from vfr.store.packing import as_npy
+
+_SETTINGS = "CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL, crc INTEGER NOT NULL)"
+_GALLERY_2_DERIVED = (
+    """CREATE TABLE vectors (
+        source INTEGER PRIMARY KEY REFERENCES sources ON DELETE CASCADE, stamp INTEGER NOT NULL,
+        crc INTEGER NOT NULL, vectors BLOB NOT NULL, descriptors BLOB)""",
+    "CREATE TABLE models (key TEXT PRIMARY KEY, stamp TEXT NOT NULL, data BLOB NOT NULL)",
+)
+GALLERY_2 = (
+    _SETTINGS,
+    """CREATE TABLE people (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, crc INTEGER NOT NULL)""",
+    """CREATE TABLE sources (
+        id INTEGER PRIMARY KEY, person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+        fingerprint TEXT NOT NULL UNIQUE, path TEXT NOT NULL, is_photo INTEGER NOT NULL,
+        detector TEXT NOT NULL)""",
+    """CREATE TABLE crops (
+        source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
+        face TEXT NOT NULL, crc INTEGER NOT NULL, jpeg BLOB NOT NULL)""",
+    *_GALLERY_2_DERIVED,
+    "CREATE INDEX sources_by_person ON sources (person)",
+    "CREATE INDEX crops_by_source ON crops (source)",
+)
+INDEX_2 = (
+    _SETTINGS,
+    """CREATE TABLE clips (
+        id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, bytes INTEGER NOT NULL,
+        damage TEXT, crc INTEGER NOT NULL, json TEXT NOT NULL)""",
+    """CREATE TABLE files (
+        path BLOB PRIMARY KEY, stamp TEXT, problem TEXT,
+        clip INTEGER REFERENCES clips ON DELETE SET NULL)""",
+    # Every search reads all of this table, so it holds nothing large.
+    """CREATE TABLE clusters (
+        id INTEGER PRIMARY KEY, clip INTEGER NOT NULL REFERENCES clips ON DELETE CASCADE,
+        key TEXT NOT NULL, seconds REAL NOT NULL, crc INTEGER NOT NULL, sketch BLOB NOT NULL)""",
+    """CREATE TABLE templates (
+        cluster INTEGER PRIMARY KEY REFERENCES clusters ON DELETE CASCADE,
+        crc INTEGER NOT NULL, template BLOB NOT NULL)""",
+    """CREATE TABLE tracks (
+        id INTEGER PRIMARY KEY, cluster INTEGER NOT NULL REFERENCES clusters ON DELETE CASCADE,
+        crc INTEGER NOT NULL, number INTEGER, shot INTEGER, until REAL, weight REAL, face_size REAL,
+        sharpness REAL, trajectory BLOB, template BLOB, portrait BLOB)""",
+    """CREATE TABLE crops (
+        track INTEGER NOT NULL REFERENCES tracks ON DELETE CASCADE,
+        face TEXT NOT NULL, crc INTEGER NOT NULL, jpeg BLOB NOT NULL)""",
+    """CREATE TABLE annotations (
+        id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL, crc INTEGER NOT NULL,
+        json TEXT NOT NULL)""",
+    """CREATE TABLE annotated (
+        annotation INTEGER NOT NULL REFERENCES annotations ON DELETE CASCADE,
+        cluster INTEGER NOT NULL REFERENCES clusters ON DELETE CASCADE)""",
+    *(
+        f"CREATE INDEX {table}_by_{column} ON {table} ({column})"
+        for table, column in (
+            *(("clips", "bytes"), ("files", "clip"), ("clusters", "clip"), ("tracks", "cluster")),
+            *(("crops", "track"), ("annotations", "fingerprint")),
+            *(("annotated", "annotation"), ("annotated", "cluster")),
+        )
+    ),
+)
+
+
+def gallery_1_to_2(file: Connection) -> None:
+    """Vectors are kept, as they may take a network to derive. Models are fitted again."""
+    file.execute("UPDATE settings SET key = 'offset' WHERE key = 'tightening'")
+    file.execute("DROP TABLE models")
+    file.execute("ALTER TABLE vectors RENAME TO old_vectors")
+    for statement in _GALLERY_2_DERIVED:
+        file.execute(statement)
+    for source, data in file.execute("SELECT source, data FROM old_vectors"):
+        old = _unpacked(data)
+        arrays = as_npy(old["vectors"]), as_npy(old["own_looks"])
+        file.put("vectors", source, 1, checksum(*arrays), *arrays)
+    file.execute("DROP TABLE old_vectors")
+
+
+def index_1_to_2(file: Connection) -> None:
+    tables = "marked", "marks", "tracks", "looks", "presences", "files", "clips", "recipe"
+    file.execute("DROP INDEX clips_by_bytes")
+    file.execute("DROP INDEX files_by_clip")
+    for table in tables:
+        file.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
+    for statement in INDEX_2:
+        file.execute(statement)
+    file.set("recipe", json.loads(_unpacked(file.value("SELECT data FROM old_recipe"))))
+    file.set("stamp", 1)
+    for *columns, data in file.execute("SELECT * FROM old_clips"):
+        old = _unpacked(data)
+        text = json.dumps({key: old[key] for key in ("is_photo", "size", "duration")})
+        file.put("clips", *columns, checksum(*columns[1:], text), text)
+    file.execute("INSERT INTO files SELECT * FROM old_files")
+    file.execute("INSERT INTO clusters SELECT * FROM old_presences")
+    for cluster, data in file.execute("SELECT * FROM old_looks"):
+        template = _unpacked(data).astype("<f2").tobytes()
+        file.put("templates", cluster, checksum(template), template)
+    for cluster, data, crops in file.execute("SELECT * FROM old_tracks ORDER BY rowid"):
+        old = _unpacked(data)
+        values = [old["number"], old["shot"]]
+        values += [float(old[key]) for key in ("end", "weight", "face_size", "sharpness")]
+        values += [old["trail"].astype("<f8").tobytes(), old["look"].astype("<f2").tobytes()]
+        values.append(old["portrait"])
+        track = file.put("tracks", None, cluster, checksum(*values), *values)
+        for crop in _unpacked(crops)["snapshots"]:
+            face = json.dumps({"time": crop["time"], **crop["face"]}, default=np.ndarray.tolist)
+            file.put("crops", track, face, checksum(face, crop["jpeg"]), crop["jpeg"])
+    for number, fingerprint, data in file.execute("SELECT * FROM old_marks"):
+        old = _unpacked(data)
+        fields = {"kind": old["kind"], "person": old["person"], "trajectories": old["trails"]}
+        text = json.dumps(fields, default=np.ndarray.tolist)
+        file.put("annotations", number, fingerprint, checksum(text), text)
+    file.execute("INSERT INTO annotated SELECT * FROM old_marked")
+    for table in tables:
+        file.execute(f"DROP TABLE old_{table}")
+
+
+def _unpacked(data: object) -> Any:
+    """A value of format 1: a CRC-32, then MessagePack. Its records become dictionaries."""
+
+    def plain(value: Any) -> Any:
+        match value:
+            case {"fields": dict(fields)}:
+                return {key: plain(each) for key, each in fields.items()}
+            case {"dtype": dtype, "shape": shape, "data": data}:
+                return np.frombuffer(data, dtype).reshape(shape)
+        return list(map(plain, value)) if isinstance(value, list) else value
+
+    if not isinstance(data, bytes) or zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
+        raise DamageError("a checksum is wrong")
+    return plain(msgspec.msgpack.decode(data[4:]))
