@@ -65,7 +65,7 @@ def speed(recipe: str, models: Path | None, keep: Path | None, tracks: int) -> N
 
 
 def add_strangers(index: Index, count: int) -> None:
-    """Each is seen five times on average, and no two tracks are joined: the slowest case.
+    """Each is seen five times on average, and no two tracks are linked: the slowest case.
 
     Their templates have the mean and the spread of the demo's, in random directions.
     """

@@ -59,7 +59,7 @@ class DualDictionaryModel:
 
 @dataclass(frozen=True)
 class DualDictionary(Coder):
-    """Codes a face as its class's look, plus variation that all share, plus occlusion."""
+    """Codes a face as its class's appearance, plus variation that all share, plus occlusion."""
 
     class_atoms: Share = 0.5  # atoms of A for each sample of a class
     shared_atoms: Annotated[float, Range(0, 1)] = 0.5  # atoms of B for each sample
