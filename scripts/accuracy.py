@@ -1,10 +1,10 @@
 """Make every table of docs/accuracy.md again, with `vfr evaluate`.
 
-    python scripts/accuracy.py DATA --models DIR [--ck DIR] [SECTION...]
+    python scripts/accuracy.py DATA --models DIR [--ck DIR] [--edited DIR] [SECTION...]
 
-DATA holds `video/pointing04`, `video/chokepoint_walk`, `video/crowd`, and under `images` the sets
-`lfw`, `orl`, `yale` and `yaleb`. Each section is saved as soon as it is done, and a stopped run
-resumes from vfr's cache.
+DATA holds `video/pointing04`, `video/chokepoint_walk`, and the other sets
+that the page lists. Each section is saved as soon as it is done, and a stopped run resumes from
+vfr's cache.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import papers, recipes, scorers
+from measuring import edited, papers, recipes, scorers
 from measuring.bench import Bench, table
 
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
@@ -29,6 +29,7 @@ def crowd(bench: Bench) -> str:
 
 
 SECTIONS = {
+    "edited": edited.section,
     "recipes": recipes.section,
     "crowd": crowd,
     "scorers": scorers.ours,
@@ -56,19 +57,21 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
     parser.add_argument("--models", type=Path, help="the networks of the neural recipe")
     parser.add_argument("--ck", type=Path, help="CK+ at 48 pixels, with a folder an expression")
+    parser.add_argument("--edited", type=Path, help="a folder a case, with clip.mp4 and people")
     parser.add_argument(
         "--first", type=int, metavar="N", help="try N people of pose, walk and photos; only print"
     )
     asked = parser.parse_intermixed_args()
     if unknown := set(asked.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}")
-    if "expressions" in asked.sections and not asked.ck:
-        parser.error("expressions needs --ck")
+    lacking = {"expressions": not asked.ck, "edited": not asked.edited}
+    if any(map(lacking.get, asked.sections)):
+        parser.error("expressions needs --ck, and edited needs --edited")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(asked.data.absolute(), asked.models, asked.ck, Path(scratch))
+        bench = Bench(asked.data.absolute(), asked.models, asked.ck, asked.edited, Path(scratch))
         if asked.first:
             bench.keep_first(asked.first)
-        for name in asked.sections or [n for n in SECTIONS if asked.ck or n != "expressions"]:
+        for name in asked.sections or [name for name in SECTIONS if not lacking.get(name)]:
             start = time.monotonic()
             text = SECTIONS[name](bench) + bench.commands_since()
             print(text)

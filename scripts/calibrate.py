@@ -1,7 +1,6 @@
-"""Make the constants behind "unknown": vfr/matching/constants.json.
+"""Make the constants behind "unknown" for LBP: vfr/matching/constants.json.
 
-    python scripts/calibrate.py DATA classic
-    python scripts/calibrate.py DATA neural --models DIR
+    python scripts/calibrate.py DATA
 
 DATA holds `video/pointing04`, `video/chokepoint_walk`, `video/grid`, `images/lfw` and
 `images/orl`. Of the sets on which accuracy is reported, only every second person is used, so the
@@ -24,19 +23,17 @@ from sklearn.linear_model import LogisticRegression
 
 import vfr.matching
 from vfr.demo import drift, write_clip
-from vfr.features import Embedding
 from vfr.gallery.enrolment import EnrolledVectors, face_sets, main_subject
 from vfr.gallery.recipe import RECIPES, Recipe
 from vfr.jobs import in_threads
-from vfr.matching.calibration import Calibration, Calibrator, key_of
 from vfr.matching.linking import pooled
+from vfr.matching.regression import Constants, Regression
 from vfr.matching.templates import Templates, pair_features
 from vfr.pipeline.chain import examine
 from vfr.records import Floats
 
 CONSTANTS = Path(vfr.matching.__file__).with_name("constants.json")
-HISTOGRAM_FEATURES = ("first_moments", "fourth_moments")
-PAIR_FEATURES = ("cosine", "squared_norms", *HISTOGRAM_FEATURES)
+PAIR_FEATURES = ("cosine", "squared_norms", "first_moments", "fourth_moments")
 GALLERY_FEATURES = (
     *PAIR_FEATURES,
     "whitened",
@@ -234,9 +231,9 @@ def pair_trials(sets: dict[str, list[Seen]]) -> Iterator[Trial]:
                 )
 
 
-def fit(trials: Sequence[Trial], without: Sequence[str]) -> Calibrator:
+def fit(trials: Sequence[Trial]) -> Regression:
     """Weigh the features by logistic regression, then set the thresholds by the worst setting."""
-    names = [name for name in trials[0].features if name not in without]
+    names = list(trials[0].features)
     features = np.array([[trial.features[name] for name in names] for trial in trials])
     settings, setting = np.unique([trial.setting for trial in trials], return_inverse=True)
     right, stranger = np.array([(trial.right, trial.stranger) for trial in trials]).T
@@ -266,11 +263,11 @@ def fit(trials: Sequence[Trial], without: Sequence[str]) -> Calibrator:
         weights *= np.where(right, 1, np.exp(0.4 * excess[setting]))
     odds = LogisticRegression().fit(scores[:, None] - scores.mean(), right, balanced(stranger))
     slope = float(odds.coef_[0, 0])
-    calibrator = Calibrator(
+    calibrator = Regression(
         dict(zip(names, coefficients.tolist(), strict=True)),
-        (round(float(reached(0.1).max()), 3), round(float(reached(0.01).max()), 3)),
-        round(float(np.median(reached(0.01) - reached(0.1))) / math.log(10), 3),
-        (round(slope, 4), round(float(odds.intercept_[0] - slope * scores.mean()), 3)),
+        thresholds=(round(float(reached(0.1).max()), 3), round(float(reached(0.01).max()), 3)),
+        tail=round(float(np.median(reached(0.01) - reached(0.1))) / math.log(10), 3),
+        odds=(round(slope, 4), round(float(odds.intercept_[0] - slope * scores.mean()), 3)),
     )
     passes = scores >= calibrator.threshold(0.01)
     for index, name in enumerate(settings):
@@ -282,22 +279,12 @@ def fit(trials: Sequence[Trial], without: Sequence[str]) -> Calibrator:
     return calibrator
 
 
-def write(recipe: Recipe, sets: dict[str, list[Seen]]) -> None:
-    without = HISTOGRAM_FEATURES if isinstance(recipe.descriptor, Embedding) else ()
-    pair = fit(list(pair_trials(sets)), without)
-    gallery = fit(list(gallery_trials(settings_of(sets))), without)
-    constants = msgspec.json.decode(CONSTANTS.read_bytes())
-    constants[key_of(recipe.descriptor)] = Calibration(pair, gallery, max(GALLERY_SIZES))
-    CONSTANTS.write_bytes(msgspec.json.format(msgspec.json.encode(constants)) + b"\n")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("data", type=Path)
-    parser.add_argument("recipe", choices=("classic", "neural"))
-    parser.add_argument("--models", type=Path)
-    arguments = parser.parse_args()
-    chosen = RECIPES[arguments.recipe].customised(models=arguments.models)
-    write(chosen, see_all(arguments.data, chosen))
+    sets = see_all(parser.parse_args().data, RECIPES["classic"])
+    pair, gallery = fit(list(pair_trials(sets))), fit(list(gallery_trials(settings_of(sets))))
+    constants = Constants(pair, gallery, max(GALLERY_SIZES))
+    CONSTANTS.write_bytes(msgspec.json.format(msgspec.json.encode(constants)) + b"\n")

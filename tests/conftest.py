@@ -5,7 +5,7 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 import vfr
-from tests.shared import MODELS
+from tests.shared import ARCFACE
 from vfr.demo import make_clips
 
 # No test reaches the real hub. The client reads this once, at its import.
@@ -38,9 +38,9 @@ def demo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def neural_gallery(demo):
     """The demo's people under the neural recipe. Read only."""
-    if not MODELS.is_dir():
+    if not ARCFACE.is_dir():
         pytest.skip("needs the models of ../shared")
-    vfr.enroll(demo / "videos", demo / "neural.vfr", recipe="neural", models=MODELS)
+    vfr.enroll(demo / "videos", demo / "neural.vfr", recipe="neural", models=ARCFACE)
     return demo / "neural.vfr"
 
 

@@ -40,8 +40,8 @@ def test_every_kind_of_video(demo, tmp_path, name):
 
 @pytest.mark.parametrize("name", PHOTOS)
 def test_every_kind_of_photo(demo, tmp_path, name):
-    result = vfr.identify(PHOTOS[name](tmp_path / name, portrait(22)), demo / "gallery.vfr")
-    assert (result.status, result.name) == ("ok", "person22")
+    result = vfr.identify(PHOTOS[name](tmp_path / name, portrait(5)), demo / "gallery.vfr")
+    assert (result.status, result.name) == ("ok", "person05")
 
 
 def test_a_variable_rate_gives_true_times(demo, tmp_path):

@@ -20,8 +20,8 @@ from vfr.media import find_probes
 from vfr.media.paths import AnyPath, Paths, as_path, as_paths
 from vfr.pipeline.chain import examine
 from vfr.progress import Meter, Progress, announced, ignore
-from vfr.records import Floats
 from vfr.results import Enrolment, Identification
+from vfr.wording import some
 
 Result = TypeVar("Result")
 
@@ -114,7 +114,7 @@ def calibrate(
     _, recipe, matcher = gallery.fitted()
     require(not matcher.categories, 'a gallery of categories has no "unknown" to calibrate')
 
-    def best_scores(path: Path) -> list[Floats]:
+    def best_matches(path: Path) -> list[tuple[float, str]]:
         try:
             footage = examine(path, recipe.front_end, progress=report)
             problem, clusters = footage.info.damage, matcher.linker.link(footage.tracks)
@@ -123,12 +123,15 @@ def calibrate(
         if problem:
             unread.append(f"{path}: {problem}")
         report(path, 1)
-        return [matcher.calibrated(each.template[None]).max() for each in clusters]
+        rows = (matcher.calibrated(each.template[None])[0] for each in clusters)
+        return [(row.max(), f"{matcher.names[row.argmax()]} in {path}") for row in rows]
 
     paths = announced(find_probes(as_paths(strangers)), report)
-    scores = np.array([score for own in in_threads(best_scores, paths) for score in own])
-    if not len(scores):
+    if not (matches := [each for own in in_threads(best_matches, paths) for each in own]):
         raise MediaError(unread[0] if unread else "no face was found in the strangers' footage")
+    scores, places = map(np.array, zip(*matches, strict=True))
+    if len(enrolled := places[matcher.calibrator.outliers(scores)]):
+        raise MediaError(f"nothing was changed, as not all are strangers: {some(enrolled)}")
     gallery.raise_threshold(offset := matcher.calibrator.shortfall(scores))
     threshold = matcher.calibrator.threshold(0.01)
     before, after = (int((scores >= threshold + rise).sum()) for rise in (0, offset))

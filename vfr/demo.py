@@ -31,7 +31,7 @@ def film(person: int, photos: Sequence[int], seconds: float = 3.0) -> Iterator[I
 
 
 def drift(pictures: Sequence[Image], seconds: float) -> Iterator[Image]:
-    """Frames of 320×240 in which ORL photos drift, each dissolving into the next."""
+    """Frames of 320×240 in which ORL photos drift past one after another."""
     count = round(seconds * RATE)
     for index in range(count):
         time = index / RATE
@@ -39,10 +39,7 @@ def drift(pictures: Sequence[Image], seconds: float) -> Iterator[Image]:
             (46, 56), 3 * np.sin(2 * time), 1.5 + 0.05 * np.sin(3 * time)
         )
         warp[:, 2] += np.array([114 + 20 * np.sin(1.5 * time), 64 + 6 * np.cos(2 * time)])
-        place = index * len(pictures) / count
-        now, coming = pictures[int(place)], pictures[min(int(place) + 1, len(pictures) - 1)]
-        share = max(3 * (place % 1) - 2, 0)
-        picture = cv2.addWeighted(now, 1 - share, coming, share, 0)
+        picture = pictures[index * len(pictures) // count]
         yield cv2.warpAffine(picture, warp, (320, 240), borderValue=(48, 48, 48))
 
 

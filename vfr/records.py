@@ -42,6 +42,10 @@ class Box(NamedTuple):
         height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         return max(width, 0) * max(height, 0)
 
+    def coincides(self, other: "Box") -> bool:
+        """Whether most of the smaller lies within the larger, so that they are of one face."""
+        return self.shared_area(other) > 0.6 * min(self.area, other.area)
+
     def iou(self, other: "Box") -> float:
         shared = self.shared_area(other)
         return shared / (self.area + other.area - shared)
@@ -55,6 +59,7 @@ class Frame:
     time: float
     duration: float = 0.0
     zoom: float = 1.0  # source pixels per pixel of `image`: huge frames are read smaller
+    is_key: bool = False  # the encoder began afresh here, as it does at most cuts
 
 
 @dataclass(frozen=True, eq=False)

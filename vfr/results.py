@@ -143,7 +143,7 @@ class Person:
 class Event:
     """A change in who is in view of a live source."""
 
-    event: Literal["enter", "identified", "leave"]
+    event: Literal["enter", "identified", "revised", "leave"]
     track: int
     time: float
     box: Box

@@ -34,6 +34,7 @@ class Bench:
     data: Path
     models: Path | None
     ck: Path | None
+    edited: Path | None
     scratch: Path
     commands: list[str] = field(default_factory=list)
 
@@ -57,7 +58,7 @@ class Bench:
         rows = {
             (row["condition"], row["method"]): row for row in json.loads(printed.stdout)["rows"]
         }
-        lines = file.read_text("utf-8").splitlines() if answers else []
+        lines = file.read_text("utf-8-sig").splitlines() if answers else []
         return Run(rows, list(csv.DictReader(lines)))
 
     def commands_since(self) -> str:

@@ -1,5 +1,6 @@
 """The two recipes for everyday use: closed set, open set, small galleries and confidence."""
 
+import csv
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -8,7 +9,7 @@ from pathlib import Path
 from measuring.bench import SETS, Bench, Run, each, people_in, share, table
 
 RECIPES = ("neural", "classic")
-SCORERS = ("hplda", "plda", "cosine")
+SCORERS = ("hplda", "cosine")
 SIZES, DRAWS = (1, 2, 5), 20
 BANDS = (0, 0.1, 0.5, 0.9, 0.99, 1)
 NAMING = ("Named rightly", "Wrong names", "Strangers named", "Any wrong name")
@@ -17,50 +18,70 @@ Answers = Sequence[dict[str, str]]
 
 
 def section(bench: Bench) -> str:
-    runs, draws = {}, {}
-    for name, (words, strangers) in SETS.items():
-        both = f"{words} {strangers} {each('--recipe', RECIPES)}"
-        runs[name] = bench.evaluate(f"{both} {each('--scorer', SCORERS)}", answers=True)
-        draws[name] = bench.evaluate(
-            f"{both} {each('--people', SIZES)} --trials {DRAWS}", answers=True
-        )
-    main, halves, small, bands = [], [], [], []
-    for recipe in RECIPES:
-        for name, run in runs.items():
+    sets = {name: " ".join(words) for name, words in SETS.items()}
+    harder = {"tv": "DATA/video/tv --enrol photo* --leave-out 3"}
+    harder |= {
+        "actors": _listed(bench, "actors", "enrol"),
+        "profile": _listed(bench, "profile", "frontal"),
+    }
+    main, small, bands, halves = [], [], [], []
+    for recipe, own in (("neural", sets | harder), ("classic", sets)):
+        for name, words in own.items():
+            run = bench.evaluate(
+                f"{words} --recipe {recipe} {each('--scorer', SCORERS)}", answers=True
+            )
+            draws = bench.evaluate(
+                f"{words} --recipe {recipe} {each('--people', SIZES)} --trials {DRAWS}",
+                answers=True,
+            )
             for scorer in SCORERS:
-                closed = run.rows["all", f"{recipe}/{scorer}"]
+                closed = run.rows["all", scorer]
                 right = share(closed["right"], closed["probes"])
-                main.append([recipe, name, scorer, right, *_naming(_open(run, recipe, scorer))])
-            unseen = [said for said in _open(run, recipe, SCORERS[0]) if _is_unseen(said["probe"])]
-            halves.append([recipe, name, *_naming(unseen)])
-            bands.append([recipe, name, *_bands(unseen)])
+                main.append([recipe, name, scorer, right, *_naming(_open(run, scorer))])
+            answers = _open(run, SCORERS[0])
+            if recipe == "classic":
+                answers = [said for said in answers if _is_unseen(said["probe"])]
+                halves.append([name, *_naming(answers)])
+            bands.append([recipe, name, *_bands(answers)])
             for size in SIZES:
-                drawn = _of(draws[name], f"gallery of {size}", recipe, SCORERS[0])
-                small.append([recipe, name, size, *_naming(drawn)])
+                small.append(
+                    [recipe, name, size, *_naming(_of(draws, f"gallery of {size}", SCORERS[0]))]
+                )
     limits = [f"{low:.0%}–{high:.0%}" for low, high in pairwise(BANDS)]
     return "\n".join(
         [
             table(["Recipe", "Set", "Scorer", "Closed set", *NAMING], main, 3),
-            "The open set again, for the probes of people outside the calibration (hplda):\n",
-            table(["Recipe", "Set", *NAMING], halves, 2),
+            "`classic` again, for the probes of people outside its calibration (hplda):\n",
+            table(["Set", *NAMING], halves),
             f"Small galleries, pooled over {DRAWS} draws from all people (hplda):\n",
             table(["Recipe", "Set", "People", *NAMING], small, 3),
-            "How often the first candidate is right, by its confidence, for people outside the "
-            "calibration (hplda). Strangers are weighted to be half of all probes, as the "
+            "How often the first candidate is right, by its confidence (hplda; for `classic`, "
+            "outside its calibration). Strangers are weighted to be half of all probes, as the "
             "confidence assumes; the number of probes is in brackets:\n",
             table(["Recipe", "Set", *limits], bands, 2),
         ]
     )
 
 
-def _of(run: Run, condition: str, recipe: str, scorer: str) -> Answers:
-    wanted = condition, f"{recipe}/{scorer}"
+def _listed(bench: Bench, name: str, to_enrol: str) -> str:
+    """A list in which every second person is enrolled, and the others are strangers."""
+    with (bench.scratch / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+        (writer := csv.writer(file)).writerow(["file", "label", "role"])
+        for place, person in enumerate(people_in(bench.data / "images" / name)):
+            for photo in sorted(person.iterdir()):
+                role = "gallery" if photo.name.startswith(to_enrol) else "probe"
+                writer.writerow([photo, person.name, "stranger" if place % 2 else role])
+    return f"SCRATCH/{name}.csv"
+
+
+def _of(run: Run, condition: str, scorer: str) -> Answers:
+    wanted = condition, scorer
     return [said for said in run.answers if (said["condition"], said["method"]) == wanted]
 
 
-def _open(run: Run, recipe: str, scorer: str) -> Answers:
+def _open(run: Run, scorer: str) -> Answers:
     """A set with strangers of its own needs nobody left out."""
-    return _of(run, "open set", recipe, scorer) or _of(run, "all", recipe, scorer)
+    return _of(run, "open set", scorer) or _of(run, "all", scorer)
 
 
 def _is_unseen(probe: str) -> bool:

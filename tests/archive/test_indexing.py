@@ -9,7 +9,7 @@ import pytest
 
 from tests.clips import cut_in_half, write_video
 from tests.command import json_lines, run
-from tests.shared import MODELS, needs_shared
+from tests.shared import ARCFACE, needs_shared
 from vfr.archive import Index, intake
 from vfr.demo import film, write_clip
 from vfr.errors import SettingsError, StoreError
@@ -105,7 +105,7 @@ def test_the_recipe_is_the_gallerys(studio, index):
 @needs_shared
 def test_another_feature_is_refused_until_derived_from_the_crops(studio, index, decoded):
     index.reject("alice", studio / "footage/a.mp4")
-    assert run("gallery", "rebuild", "--recipe", "neural", "--models", MODELS).exit_code == 0
+    assert run("gallery", "rebuild", "--recipe", "neural", "--models", ARCFACE).exit_code == 0
     for words in (("search", "alice"), ("unknowns",), ("index", studio / "cast")):
         assert "vfr index --rebuild" in run(*words).stderr
     assert run("index", "--rebuild").exit_code == 0

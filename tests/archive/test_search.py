@@ -9,7 +9,7 @@ import pytest
 
 import vfr
 from tests.command import json_lines, run
-from tests.shared import IMAGES, MODELS, needs_shared
+from tests.shared import ARCFACE, IMAGES, needs_shared
 from vfr.archive import Index, search
 from vfr.archive.annotations import store_people
 from vfr.demo import film, write_clip
@@ -50,7 +50,7 @@ def test_a_photo_finds_other_days_among_many_strangers(index):
     lfw = IMAGES / "lfw"
     strangers = [min(folder.iterdir()) for folder in sorted((lfw / "strangers").iterdir())[:60]]
     person = min((lfw / "probe").iterdir())
-    photos = Index("photos.vfrx", "none.vfr", MODELS)
+    photos = Index("photos.vfrx", "none.vfr", ARCFACE)
     photos.add([*strangers, *person.iterdir()], recipe="neural")
     found = photos.search(min((lfw / "enrol" / person.name).iterdir()))
     assert {result.source.parent for result in found} == {person}

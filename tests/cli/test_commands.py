@@ -61,7 +61,7 @@ def test_one_bad_file_does_not_stop_a_batch(demo, tmp_path):
 
 
 def test_a_cut_file_is_partial_and_keeps_what_was_read(demo, tmp_path):
-    probe = cut_in_half(write_video(tmp_path / "cut.mkv", list(film(5, ENROLMENT_PHOTOS[:1], 6))))
+    probe = cut_in_half(write_video(tmp_path / "cut.mkv", list(film(5, ENROLMENT_PHOTOS, 6))))
     result = identify(demo / "gallery.vfr", probe)
     (line,) = json_lines(result)
     assert (line["status"], line["name"], result.exit_code) == ("partial", "person05", 1)

@@ -8,7 +8,7 @@ import pytest
 import vfr
 from tests.command import json_lines, run
 from tests.evaluation.faces import evaluated, framed, save
-from tests.shared import MODELS, needs_shared
+from tests.shared import ARCFACE, needs_shared
 from vfr.demo import PEOPLE, film, write_clip
 from vfr.evaluation import evaluate, load_dataset
 from vfr.evaluation.inputs import Extraction
@@ -42,7 +42,7 @@ def photos(tmp_path):
 
 @pytest.mark.parametrize("recipe", ["classic", pytest.param("neural", marks=needs_shared)])
 def test_figures_are_those_of_enroll_and_identify(clips, tmp_path, recipe):
-    models = MODELS if recipe == "neural" else None
+    models = ARCFACE if recipe == "neural" else None
     data = load_dataset(clips / "gallery", clips / "probes", strangers=clips / "strangers")
     (row,) = evaluate(data, recipes=[recipe], models=models, false_accept=0.05).rows
     (trial,) = row.trials

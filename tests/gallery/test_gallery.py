@@ -108,3 +108,11 @@ def test_a_name_stored_with_a_no_break_space_is_the_name_as_typed(gallery, small
 def test_a_near_miss_of_a_name_suggests_it(gallery, typed):
     with pytest.raises(NotFoundError, match=r"did you mean Ann Zoë\?"):
         gallery.remove(typed)
+
+
+def test_a_shortlist_votes_as_the_whole_gallery_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(derived, "_LOADED_WHOLE", 2)
+    people = write_people(tmp_path / "people", {f"p{n}": n for n in PEOPLE[:5]})
+    vfr.enroll(people, tmp_path / "g.vfr", recipe="classic", settings={"fusion": "vote"})
+    results = vfr.identify_all(sorted(people.glob("*/a.png")), tmp_path / "g.vfr", closed_set=True)
+    assert all(each.name == each.source.parent.name for each in results)

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vfr.matching.assignment import Policy, assign, judge, unlinked
-from vfr.matching.calibration import Calibrator
 from vfr.matching.linking import Cluster
+from vfr.matching.regression import Regression
 from vfr.matching.timeline import appearances, decide
 from vfr.records import ClipInfo, Footage, Track
 
@@ -18,7 +18,7 @@ from vfr.records import ClipInfo, Footage, Track
 MATCHER = SimpleNamespace(
     names=["ann", "bob"],
     calibrated=np.array,
-    calibrator=Calibrator({}, (2.3, 4.6), 1.0, (1, 0)),
+    calibrator=Regression({}, odds=(1, 0)),
     scoring=SimpleNamespace(fusion="mean"),
     categories=False,
     linker=SimpleNamespace(
@@ -119,3 +119,10 @@ def test_no_name_is_in_two_places_and_a_stricter_rate_adds_none(faces):
     for name in ("ann", "bob"):
         times = [row[0] for each in lax.appearances if each.name == name for row in each.trajectory]
         assert len(times) == len(set(times))
+
+
+def test_a_main_subject_keeps_their_name_from_a_mirror():
+    subject, mirror = one(track(12)), one(track(15))
+    assert names(subject, mirror, subject=[subject]) == ["ann", None]
+    look_alike = one(track(5))
+    assert names(look_alike, mirror, subject=[look_alike]) == [None, "ann"]

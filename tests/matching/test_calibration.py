@@ -12,15 +12,14 @@ import vfr
 from tests.clips import write_photo, write_video
 from tests.command import run
 from tests.faces import portrait, scene, write_people
-from tests.shared import IMAGES, MODELS, VIDEO, needs_shared
-from vfr.matching.calibration import Calibrator
+from tests.shared import ARCFACE, IMAGES, MODELS, VIDEO, needs_shared
+from vfr.demo import film
+from vfr.matching.regression import Regression
 from vfr.matching.templates import Templates
 from vfr.records import FaceSet
 from vfr.vectors import unit
 
-CALIBRATOR = Calibrator(
-    {}, thresholds=(2.3, 4.6), tail=1.0, odds=(1, 0)
-)  # strangers are exponential
+CALIBRATOR = Regression({})  # non-mates are exponential
 
 
 @given(st.floats(1e-9, 0.9))
@@ -60,7 +59,8 @@ def test_a_long_look_at_a_stranger_is_no_surer(demo, tmp_path):
 
 
 def test_calibrate_tightens_until_reset(demo, tmp_path):
-    gallery, probe = shutil.copy(demo / "gallery.vfr", tmp_path), demo / "person05-again.mp4"
+    gallery = shutil.copy(demo / "gallery.vfr", tmp_path)
+    probe = write_video(tmp_path / "twin.mp4", list(film(5, [1], 1)))
     result = run("calibrate", probe, "--gallery", gallery)
     assert "and 0 now" in result.stdout
     assert vfr.identify(probe, gallery).name is None
@@ -71,9 +71,8 @@ def test_calibrate_tightens_until_reset(demo, tmp_path):
 @needs_shared
 def test_an_unknown_says_why(tmp_path):
     people = write_people(tmp_path / "people", {"ann": 5, "bo": 6}, photos=(1, 3, 5))
-    for photo in (1, 3, 5):
-        write_photo(people / "twin" / f"{photo}.jpg", portrait(5, photo))
-    results = vfr.enroll(people, tmp_path / "g.vfr", recipe="neural", models=MODELS)
+    write_people(people, {"twin": 5}, photos=(7, 9))
+    results = vfr.enroll(people, tmp_path / "g.vfr", recipe="neural", models=ARCFACE)
     assert {doubt for each in results for doubt in each.warnings} == {
         "ann and twin look like one person",
         "twin and ann look like one person",
@@ -95,13 +94,15 @@ def test_an_unknown_says_why(tmp_path):
 
 @pytest.mark.slow
 @needs_shared
-@pytest.mark.parametrize("recipe", ["classic", "neural"])
+@pytest.mark.parametrize(
+    ("recipe", "models"), [("classic", None), ("neural", ARCFACE), ("neural", MODELS)]
+)
 @pytest.mark.parametrize("size", [1, 8])
-def test_photos_from_other_days(tmp_path, recipe, size):
+def test_photos_from_other_days(tmp_path, recipe, models, size):
     # Odd places: people whom the shipped constants never saw.
     people = sorted((IMAGES / "lfw" / "enrol").iterdir())[1::2][:size]
     for person in people:
-        vfr.enroll(person, tmp_path / "g.vfr", name=person.name, recipe=recipe, models=MODELS)
+        vfr.enroll(person, tmp_path / "g.vfr", name=person.name, recipe=recipe, models=models)
     strangers = [
         min(each.iterdir()) for each in sorted((IMAGES / "lfw" / "strangers").iterdir())[1::2]
     ]
@@ -112,10 +113,10 @@ def test_photos_from_other_days(tmp_path, recipe, size):
     ]
     results = list(vfr.identify_all(probes, tmp_path / "g.vfr"))
     assert all(each.name in (None, each.source.parent.name) for each in results)
-    if recipe == "neural":
-        assert np.mean([bool(each.name) for each in results]) >= 0.8
+    if models == ARCFACE:
+        assert np.mean([bool(each.name) for each in results]) >= 0.9
     else:
-        # LBP seldom names another day's photo, but it must tell its people from strangers.
+        # LBP, or an embedder with no threshold, names fewer, but must tell who is a stranger.
         right = [
             sum(c.confidence for c in each.candidates if c.name == each.source.parent.name)
             for each in results

@@ -1,10 +1,10 @@
 import numpy as np
 
 from vfr.matching import clustering
-from vfr.matching.calibration import Calibrator
+from vfr.matching.regression import Regression
 from vfr.vectors import unit
 
-CALIBRATOR = Calibrator({"cosine": 10}, (1.0, 2.0), 0.5, (1, 0))
+CALIBRATOR = Regression({"cosine": 10}, thresholds=(1.0, 2.0), tail=0.5)
 
 
 def grouped(templates, are_two=lambda few, is_member: False):

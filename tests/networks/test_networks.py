@@ -12,7 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 import vfr
 from tests.clips import corrupt, write_photo
 from tests.faces import portrait, write_people
-from tests.shared import MODELS, needs_shared
+from tests.shared import ARCFACE, MODELS, needs_shared
 from vfr.errors import ModelError
 from vfr.features import Embedding
 from vfr.gallery.recipe import RECIPES
@@ -58,27 +58,15 @@ def models(tmp_path):
     """A copy of the shared model folder."""
     folder = tmp_path / "models"
     folder.mkdir()
-    for network in MODELS.glob("*.onnx"):
+    for network in [*MODELS.glob("*.onnx"), *ARCFACE.glob("*.onnx")]:
         (folder / network.name).symlink_to(network.absolute())
-    (folder / "models.toml").write_bytes((MODELS / "models.toml").read_bytes())
+    (folder / "models.toml").write_text((ARCFACE / "models.toml").read_text().replace("../", ""))
     return folder
 
 
-def make_unheard_of(models, extra=""):
-    """The same embedder under another hash, so that vfr has no constants for it."""
-    network = onnx.load(MODELS / "dlib_resnet_v1.onnx")
-    network.doc_string = "another"
-    onnx.save(network, models / "other.onnx")
-    old, new = (
-        hashlib.sha256((models / name).read_bytes()).hexdigest()
-        for name in ("dlib_resnet_v1.onnx", "other.onnx")
-    )
-    text = (
-        (models / "models.toml")
-        .read_text()
-        .replace('"dlib_resnet_v1.onnx"', f'"other.onnx"\n{extra}')
-    )
-    (models / "models.toml").write_text(text.replace(old, new))
+def use_dlib(models, extra=""):
+    text = (MODELS / "models.toml").read_text()
+    (models / "models.toml").write_text(text.replace("[embedder]", f"[embedder]\n{extra}"))
 
 
 @pytest.mark.slow
@@ -87,15 +75,15 @@ def test_a_gallery_is_bound_to_its_models_wherever_they_lie(neural_gallery, demo
     assert (
         vfr.identify(demo / "person05-again.mp4", neural_gallery, models=models).name == "person05"
     )
-    make_unheard_of(models)
+    use_dlib(models)
     with pytest.raises(ModelError, match="other models"):
         vfr.identify(demo / "person05-again.mp4", neural_gallery, models=models)
 
 
 @needs_shared
 @pytest.mark.parametrize("extra", ["", "threshold = 0.93"])
-def test_an_embedder_without_constants_is_cautious(models, tmp_path, extra):
-    make_unheard_of(models, extra)
+def test_an_embedder_of_another_geometry_is_cautious(models, tmp_path, extra):
+    use_dlib(models, extra)
     people = write_people(tmp_path / "people", {f"p{n}": n for n in (5, 6, 10, 11, 12, 16, 18, 22)})
     vfr.enroll(people, tmp_path / "g.vfr", recipe="neural", models=models)
     probes = [write_photo(tmp_path / f"{n}.png", portrait(n, 1)) for n in (5, 26, 27, 34, 35)]
@@ -103,6 +91,8 @@ def test_an_embedder_without_constants_is_cautious(models, tmp_path, extra):
         "p5",
         *[None] * 4,
     ]
+    use_dlib(models, "threshold = 0.92")  # a better figure makes it no other network
+    assert vfr.identify(probes[0], tmp_path / "g.vfr", models=models).name == "p5"
 
 
 @pytest.mark.slow
@@ -146,6 +136,7 @@ def test_a_corrupt_manifest_works_or_is_refused(models):
     ],
 )
 def test_a_wrong_manifest_is_one_clear_error(models, demo, tmp_path, old, new):
+    use_dlib(models)
     (models / "models.toml").write_text((models / "models.toml").read_text().replace(old, new))
     with pytest.raises(ModelError):
         vfr.enroll(demo / "stranger.mp4", tmp_path / "g.vfr", recipe="neural", models=models)

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from vfr.errors import SettingsError
 from vfr.gallery.recipe import RECIPES, Recipe
-from vfr.pipeline.accumulate import most_varied
+from vfr.pipeline.accumulate import most_varied, thinned
 from vfr.pipeline.cuts import Cuts
 from vfr.pipeline.track import PATIENCE, Tracker
-from vfr.records import Box, Face, Sample
+from vfr.records import Box, Face, Sample, Track
 from vfr.scorers import SCORERS
 
 
@@ -74,3 +74,12 @@ def test_a_setting_that_two_parts_have_needs_its_parts_name():
     with pytest.raises(SettingsError, match=r"feature\.threshold or scorer\.threshold"):
         RECIPES["neural"].customised(settings={"threshold": "1"})
     assert RECIPES["neural"].customised(settings={"scorer.threshold": "1"}).scorer.threshold == 1
+
+
+@pytest.mark.parametrize("count", [10, 600, 5000])
+def test_thinning_leaves_faces_however_many_tracks_share_them(count):
+    sample = Sample(0.0, None, np.ones(2), np.ones(2), 1.0)
+    tracks = [Track(n, n, 1, 1, 9, 1, None, None, b"", (sample,) * 30) for n in range(count)]
+    for _ in range(2):
+        tracks = thinned(tracks, 128)
+        assert 115 <= sum(len(track.samples) for track in tracks) <= 128

@@ -10,7 +10,7 @@ import pytest
 import vfr
 from tests.clips import write_video
 from tests.faces import scene
-from tests.shared import MODELS, VIDEO, needs_shared
+from tests.shared import ARCFACE, VIDEO, needs_shared
 
 pytestmark = pytest.mark.slow
 
@@ -100,7 +100,7 @@ def test_hard_cuts_between_talkers(tmp_path, recipe):
     clips = {folder.name: min(folder.iterdir()) for folder in sorted((VIDEO / "grid").iterdir())}
     enrolled = list(clips)[::2]
     for name in enrolled:
-        vfr.enroll(clips[name], tmp_path / "g.vfr", name=name, recipe=recipe, models=MODELS)
+        vfr.enroll(clips[name], tmp_path / "g.vfr", name=name, recipe=recipe, models=ARCFACE)
     order, frames = [*clips, "talkerB", "talkerA"], []
     for name in order:
         with av.open(str(clips[name])) as container:
@@ -123,7 +123,7 @@ def test_things_are_not_faces(either_gallery, name):
 def test_a_crowd():
     from scripts.crowd import measure
 
-    figures = measure(VIDEO.parent, "neural", MODELS)
+    figures = measure(VIDEO.parent, "neural", ARCFACE)
 
     def share(key):
         hits, total = figures[key].split()[0].split("/")

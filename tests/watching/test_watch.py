@@ -24,8 +24,9 @@ from hypothesis import strategies as st
 
 from tests.clips import cut_in_half, write_sound, write_video
 from tests.command import json_lines, run
+from tests.faces import portrait
 from tests.streams import PASSWORD, PERIOD, TOKEN, USER, files, mjpeg, rtsp, serving
-from vfr import Gallery
+from vfr import Gallery, Recogniser
 from vfr.demo import ENROLMENT_PHOTOS, film
 from vfr.errors import MediaError
 from vfr.media import feed, live
@@ -378,3 +379,22 @@ def test_no_exception_holds_a_secret(gallery):
 def test_no_punctuation_brings_a_secret_out(password, token):
     name = public_name(f"rtsp://admin:{password}@camera:554/{token}?key={token}")
     assert name in ("rtsp://camera:554", "the source")
+
+
+def test_a_look_alike_who_comes_first_gives_the_name_up(neural_gallery):
+    def side_by_side(*pictures):
+        return np.hstack([cv2.resize(picture, (320, 320)) for picture in pictures])
+
+    alike = cv2.addWeighted(portrait(5, 3), 0.6, portrait(35), 0.4, 0)
+    recogniser, empty = Recogniser(neural_gallery), np.full_like(alike, 48)
+    pictures = [side_by_side(alike, empty)] * 10
+    pictures += [
+        side_by_side(alike, cv2.addWeighted(empty, 1 - s, portrait(5), s, 0))
+        for s in np.linspace(0, 1, 40).clip(0, 0.5) * 2
+    ]
+    events = [e for step, each in enumerate(pictures) for e in recogniser.push(each, step / 10)]
+    assert [(e.event, e.track, e.name) for e in events if e.event != "enter"] == [
+        ("identified", 1, "person05"),
+        ("revised", 1, None),
+        ("identified", 2, "person05"),
+    ]

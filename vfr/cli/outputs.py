@@ -13,7 +13,7 @@ from vfr.report.files import is_stdout, is_stream
 from vfr.report.outputs import FORMATS, Outputs
 from vfr.report.subjects import Subject, subjects_of
 from vfr.results import Identification
-from vfr.wording import clock, confidence, counted, duration
+from vfr.wording import clock, confidence, counted, duration, some
 
 _MOST_STRANGERS = 10
 
@@ -50,8 +50,11 @@ def write_outputs(outputs: Outputs, results: Sequence[Identification], gallery: 
 def print_identification(result: Identification) -> None:
     """The main subject, then a table by person."""
     answer = result.name or (f"unknown ({result.reason})" if result.appearances else "no face")
+    subjects = subjects_of(result)
+    if not result.name and (named := [each.name for each in subjects if each.name]):
+        answer = f"{some(named)}; the main subject is {answer}"
     say(f"{result.source}: {answer}{'' if result.is_whole else ', in the part that could be read'}")
-    if not (subjects := subjects_of(result)):
+    if not subjects:
         return
     listed = sum(subject.name is not None for subject in subjects) + _MOST_STRANGERS
     shown, rest = (

@@ -47,10 +47,6 @@ def distinct(faces: Iterable[Face]) -> list[Face]:
     """The best scored of each group of detections of one face."""
     kept: list[Face] = []
     for face in sorted(faces, key=lambda face: -face.score):
-        if not any(_same_face(face.box, other.box) for other in kept):
+        if not any(face.box.coincides(other.box) for other in kept):
             kept.append(face)
     return kept
-
-
-def _same_face(a: Box, b: Box) -> bool:
-    return a.shared_area(b) > 0.6 * min(a.area, b.area)

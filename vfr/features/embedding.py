@@ -35,7 +35,7 @@ class Embedding(Network, Feature):
         (41.5493, 92.3655),
         (70.7299, 92.2041),
     )
-    threshold: float | None = None  # its makers' same-person cosine, one against one
+    threshold: float | None = field(default=None, compare=False)  # its makers' same-person cosine
 
     def __post_init__(self) -> None:
         super().__post_init__()

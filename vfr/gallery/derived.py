@@ -15,9 +15,9 @@ from vfr.pipeline.crop import placed
 from vfr.plda import Plda
 from vfr.progress import Progress, ignore
 from vfr.records import Snapshot
-from vfr.scorers import Hplda, Model
+from vfr.scorers import Hplda
 from vfr.scorers.base import Scoring
-from vfr.scorers.plda import PersonModels
+from vfr.scorers.plda import PersonModels, PldaModel
 from vfr.store.connection import DamageError
 from vfr.store.database import Database
 from vfr.store.gallery import Source, Tables
@@ -145,14 +145,14 @@ def load_matcher(database: Database[Tables], tables: Tables, recipe: Recipe) -> 
     else:
         shared, fit = unpack(Plda, tables.model("shared")), tables.setting("fit")
 
-        def model_of(view: Tables, own: Iterable[int]) -> Model:
+        def model_of(view: Tables, own: Iterable[int]) -> PldaModel:
             if view.setting("fit") != fit:
                 raise RefittedError(f"{view.path} was changed meanwhile; run the command again")
             models = [unpack(PersonModels, view.model(f"person {id}")) for id in own]
             return scorer.assemble(shared, models)
 
         @lru_cache(maxsize=128)
-        def load(place: int) -> Model:
+        def load(place: int) -> PldaModel:
             with database.reading() as view:
                 return model_of(view, [ids[place]])
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from vfr.features.augmentation import augment
 from vfr.gallery.recipe import Recipe
-from vfr.matching.linking import pooled
+from vfr.matching.linking import Cluster, pooled
 from vfr.pipeline.accumulate import most_varied
 from vfr.pipeline.chain import examine
 from vfr.pipeline.crop import from_snapshot, to_snapshot
@@ -36,6 +36,7 @@ class EnrolledVectors:
 @dataclass(frozen=True, eq=False)
 class MainSubject:
     info: ClipInfo
+    cluster: Cluster
     snapshots: tuple[Snapshot, ...]  # their best and most varied faces
     vectors: EnrolledVectors | None  # None if the clip shows no face
     bystanders: int
@@ -49,10 +50,11 @@ def main_subject(path: Path, recipe: Recipe, progress: Progress = ignore) -> Mai
     )
     clusters = recipe.linker.link(footage.tracks)
     subject = recipe.linker.main_subject(clusters, footage.info.size)
-    samples = [sample for track in pooled(subject).tracks for sample in track.samples]
+    own = pooled(subject)
+    samples = [sample for track in own.tracks for sample in track.samples]
     snapshots = tuple(to_snapshot(each.crop, each.time) for each in most_varied(samples, most))
     vectors = vectors_of(snapshots, recipe, is_photo=footage.info.is_photo)
-    return MainSubject(footage.info, snapshots, vectors, len(clusters) - len(subject))
+    return MainSubject(footage.info, own, snapshots, vectors, len(clusters) - len(subject))
 
 
 def vectors_of(

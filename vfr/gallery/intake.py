@@ -11,22 +11,23 @@ import numpy as np
 from vfr.errors import MediaError, StoreError
 from vfr.features import Embedding
 from vfr.gallery.derived import enrolled_vectors, refit, store_vectors
-from vfr.gallery.enrolment import EnrolledVectors, main_subject
+from vfr.gallery.enrolment import EnrolledVectors, MainSubject, main_subject
 from vfr.gallery.recipe import Recipe
 from vfr.jobs import in_threads
+from vfr.matching.assignment import flaw
 from vfr.matching.templates import Templates
 from vfr.media import fingerprint
 from vfr.media.names import plain_name
 from vfr.progress import Progress, announced
 from vfr.records import Floats, Snapshot
-from vfr.results import Enrolment
+from vfr.results import Enrolment, Reason
 from vfr.store.gallery import Source, Tables
 from vfr.store.packing import pack, unpack
 
 _IN_MEMORY = 10_000_000
 # False match rates: two names that match at the first look like one person, and two sources that
 # fail at the second look like two.
-_ONE_PERSON, _TWO_PEOPLE = 0.002, 0.3
+_ONE_PERSON, _TWO_PEOPLE = 0.002, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,9 @@ def read_clips(
         if not faces:
             message = f"no face found; {damage or 'use a clip that shows one from the front'}"
             return replace(result, status="error" if damage else "no_face", message=message), None
+        if fault := _too_poor(subject, recipe):
+            message = f"the face is too {fault} to identify anybody; use a better picture"
+            return replace(result, status="no_face", message=message), None
         source = source_of(content, result.source, subject.info.is_photo, recipe)
         result = Enrolment(*clips[place], "added", damage, faces, subject.bystanders)
         entry = Entry(place, source, subject.snapshots, subject.vectors)
@@ -79,6 +83,16 @@ def read_clips(
             progress(result.source, 1)
         file.seek(0)
         yield results, (unpack(Entry, file.read(size)) for size in sizes)
+
+
+def _too_poor(subject: MainSubject, recipe: Recipe) -> str | None:
+    """Such a face would match every other that is as poor, and nobody else."""
+    if recipe.options.categories or recipe.options.as_published:
+        return None
+    if flawed := flaw(subject.cluster):
+        return "small" if flawed is Reason.TOO_SMALL else "blurred"
+    is_junk = recipe.linker.calibrator.is_unrecognisable(subject.cluster.template)
+    return "blurred, small or far from upright" if is_junk else None
 
 
 def add_entries(

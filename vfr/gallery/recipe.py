@@ -12,9 +12,10 @@ import numpy as np
 from vfr.detectors import DETECTORS, Detector, Haar, YuNet
 from vfr.errors import DownloadError, ModelError, SettingsError, StoreError, notify, require
 from vfr.features import FEATURES, Embedding, Feature, Lbp, Pixels
-from vfr.matching.calibration import calibration_for
 from vfr.matching.linking import Linker
 from vfr.matching.matcher import Matcher
+from vfr.matching.normalisation import Normalisation
+from vfr.matching.regression import shipped
 from vfr.matching.templates import Templates
 from vfr.networks import Network, read_folder
 from vfr.pipeline.describe import FrontEnd
@@ -80,20 +81,20 @@ class Recipe:
 
     @cached_property
     def linker(self) -> Linker:
-        pair = calibration_for(self.descriptor).pair
+        feature = self.feature
+        pair = Normalisation(feature) if isinstance(feature, Embedding) else shipped().pair
         return Linker(pair, not self.options.categories, self.options.as_published)
 
     @cached_property
     def front_end(self) -> FrontEnd:
         sampling = self.options.pause, self.options.as_published
-        verify = self.linker.calibrator.verify
-        return FrontEnd(self.detector, self.feature, self.descriptor, *sampling, verify)
+        verifier = self.linker.calibrator
+        return FrontEnd(self.detector, self.feature, self.descriptor, *sampling, verifier)
 
     def matcher(
         self, names: Sequence[str], scoring: Scoring, templates: Templates, offset: float = 0.0
     ) -> Matcher:
-        calibration = calibration_for(self.descriptor, templates)
-        calibrator = calibration.for_templates(len(templates.owners)).raised(offset)
+        calibrator = self.linker.calibrator.for_gallery(templates).raised(offset)
         return Matcher(names, scoring, templates, calibrator, self.linker, self.options.categories)
 
     def describes_like(self, other: "Recipe") -> bool:

@@ -1,5 +1,7 @@
 """The rules for giving a name. `identify`, `search`, `watch` and `evaluate` all call these."""
 
+from bisect import bisect, insort
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,8 +15,8 @@ from vfr.records import Floats, Track
 from vfr.results import Candidate, Reason
 
 _CANDIDATES = 5
-# A name must be this many times likelier than the next.
-_CLEAR_LEAD = 10
+# In log odds: a name must be ten times likelier than the next.
+CLEAR_LEAD = float(np.log(10))
 # Below the first of each pair a face is never named; below the second it explains an "unknown".
 _FACE_SIZES, _SHARPNESSES = (14, 28), (0.06, 0.11)
 # Tracks that match different people at this rate were linked wrongly.
@@ -24,6 +26,8 @@ _LENIENCE = 10
 # Within a shot one person matches about equally well. A face that was not linked to theirs, and
 # whose log odds are this much lower, is likelier a look-alike.
 _LOOK_ALIKE_GAP = 8.0
+# Two faces with these log odds are both the person, as in a mirror. The main subject has the name.
+_CERTAIN = 7.0
 
 
 @dataclass(frozen=True)
@@ -86,9 +90,9 @@ def judge(cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
     if policy.closed_set:
         reason = None
     elif not passes.any():
-        reason = _flaw(cluster, 1) or Reason.NO_MATCH
-    elif passes[best] and (np.delete(odds, best) <= odds[best] - np.log(_CLEAR_LEAD)).all():
-        reason = _flaw(cluster, 0)
+        reason = flaw(cluster, 1) or Reason.NO_MATCH
+    elif passes[best] and (np.delete(odds, best) <= odds[best] - CLEAR_LEAD).all():
+        reason = flaw(cluster)
     else:
         reason = Reason.TOO_CLOSE
     return Decision(candidates, matches, reason, float(odds[best]))
@@ -124,9 +128,10 @@ def assign(
         for track in cluster.tracks
     ]
 
-    def rank(each: Assignment) -> tuple[bool, float, float]:
-        is_owed = policy.closed_set and each.cluster in subject
-        return is_owed, each.decision.log_odds, each.track.weight
+    def rank(each: Assignment) -> tuple[float, ...]:
+        is_subject, odds = each.cluster in subject, each.decision.log_odds
+        is_owed = policy.closed_set and is_subject
+        return is_owed, odds == np.inf, min(odds, _CERTAIN), is_subject, odds, each.track.weight
 
     assignments = list(exclusive(sorted(assignments, key=rank, reverse=True), matcher, policy))
     held = {each.decision.name for each in assignments if each.cluster in subject}
@@ -139,21 +144,33 @@ def exclusive(
     assignments: Iterable[Assignment], matcher: Matcher, policy: Policy
 ) -> Iterator[Assignment]:
     """Of two people with one name in a shot, the later in this order loses it."""
-
-    def displaces(holder: Assignment, each: Assignment) -> bool:
-        gap = holder.decision.log_odds - each.decision.log_odds
-        is_look_alike = _LOOK_ALIKE_GAP < gap < np.inf and not policy.closed_set
-        return holder.track.overlaps(each.track) or is_look_alike
-
-    holders: dict[tuple[str, int], list[Assignment]] = {}
+    holders: dict[tuple[str, int], _Holders] = defaultdict(_Holders)
     for each in assignments:
         if (name := each.decision.name) and not matcher.categories:
-            own = holders.setdefault((name, each.track.shot), [])
-            if each.decision.log_odds < np.inf and any(displaces(holder, each) for holder in own):
+            own, odds = holders[name, each.track.shot], each.decision.log_odds
+            is_look_alike = own.best - odds > _LOOK_ALIKE_GAP and not policy.closed_set
+            if odds < np.inf and (is_look_alike or own.overlap(each.track)):
                 each = replace(each, decision=replace(each.decision, reason=Reason.TOO_CLOSE))
             else:
-                own.append(each)
+                own.add(each)
         yield each
+
+
+class _Holders:
+    """The tracks that have one name in one shot."""
+
+    def __init__(self) -> None:
+        self.best = -np.inf  # of their log odds
+        self._spans: list[tuple[float, float]] = []  # in order
+
+    def add(self, each: Assignment) -> None:
+        insort(self._spans, (each.track.start, each.track.trajectory[-1, 0]))
+        if each.decision.log_odds < np.inf:
+            self.best = max(self.best, each.decision.log_odds)
+
+    def overlap(self, track: Track) -> bool:
+        earlier = bisect(self._spans, (track.trajectory[-1, 0], np.inf))
+        return earlier > 0 and self._spans[earlier - 1][1] >= track.start
 
 
 def _judge_subject(
@@ -178,7 +195,8 @@ def _best(scores: Floats) -> list[int]:
     return [person for person in ranking if scores[person] > -np.inf]
 
 
-def _flaw(cluster: Cluster, level: int) -> Reason | None:
+def flaw(cluster: Cluster, level: int = 0) -> Reason | None:
+    """Why a face can identify nobody or, at level 1, why it may have failed to."""
     if max(track.face_size for track in cluster.tracks) < _FACE_SIZES[level]:
         return Reason.TOO_SMALL
     if max(track.sharpness for track in cluster.tracks) < _SHARPNESSES[level]:

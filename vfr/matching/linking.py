@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from vfr.matching.calibration import Calibrator
-from vfr.matching.templates import closeness, pair_features
+from vfr.matching.templates import closeness
 from vfr.records import Floats, Track
+from vfr.vectors import unit
 
 # The chance that a track is linked to anybody else's.
 _FALSE_LINKS = 0.005
@@ -45,16 +46,21 @@ class Cluster:
         """The face's usual size."""
         return float(np.median(np.concatenate([track.trajectory[:, 3] for track in self.tracks])))
 
+    @cached_property
+    def spans(self) -> Floats:
+        return np.array([track.trajectory[[0, -1], 0] for track in self.tracks])
+
+    def gap(self, other: "Cluster") -> float:
+        """The least time between a track of each."""
+        ours, theirs = self.spans[:, None], other.spans
+        return float(np.maximum(ours[..., 0] - theirs[:, 1], theirs[:, 0] - ours[..., 1]).min())
+
     def overlaps(self, other: "Cluster") -> bool:
-        return any(ours.overlaps(theirs) for ours in self.tracks for theirs in other.tracks)
+        return self.gap(other) <= 0
 
     def adjoins(self, other: "Cluster") -> bool:
-        sizes = sorted((self.side, other.side))
-        return sizes[1] <= _TAKEOVER_GROWTH * sizes[0] and any(
-            max(ours.start - theirs.end, theirs.start - ours.end) <= _TAKEOVER_SECONDS
-            for ours in self.tracks
-            for theirs in other.tracks
-        )
+        small, large = sorted((self.side, other.side))
+        return large <= _TAKEOVER_GROWTH * small and self.gap(other) <= _TAKEOVER_SECONDS
 
     def prominence(self, size: tuple[int, int]) -> float:
         """Greater for a face that is in view longer, larger and nearer the middle."""
@@ -79,18 +85,24 @@ class Linker:
 
     def link(self, tracks: Sequence[Track]) -> list[Cluster]:
         """The tracks by person. In doubt they stay apart."""
-        clusters: list[Cluster] = []
-        templates = np.empty((len(tracks), len(tracks[0].template) if tracks else 0), np.float32)
-        for track in sorted(tracks, key=lambda track: -track.weight):
-            alone, place = Cluster((track,)), len(clusters)
-            if clusters and self.links:
-                scores = self.calibrator.compare(track.template[None], templates[:place])[0]
-                alike = np.flatnonzero(scores >= self.calibrator.threshold(_FALSE_LINKS / place))
-                ranked = alike[np.argsort(-scores[alike])]
-                place = next((at for at in ranked if not clusters[at].overlaps(alone)), place)
-            clusters[place : place + 1] = [pooled([*clusters[place : place + 1], alone])]
-            templates[place] = clusters[place].template
-        return clusters
+        if not (self.links and tracks):
+            return [Cluster((track,)) for track in tracks]
+        tracks = sorted(tracks, key=lambda track: -track.weight)
+        starts, ends = Cluster(tuple(tracks)).spans.T
+        members: list[list[Track]] = []
+        homes, weights = np.zeros(len(tracks), int), np.zeros(len(tracks))
+        templates = np.zeros((len(tracks), len(tracks[0].template)), np.float32)
+        for at, track in enumerate(tracks):
+            if home := len(members):
+                scores = self.calibrator.compare(track.template[None], templates[:home])[0]
+                scores[homes[:at][(starts[:at] <= ends[at]) & (starts[at] <= ends[:at])]] = -np.inf
+                if scores.max() >= self.calibrator.threshold(_FALSE_LINKS / home):
+                    home = int(scores.argmax())
+            members += [[]] * (home == len(members))
+            members[home].append(track)
+            homes[at], weights[home] = home, weights[home] + track.weight
+            templates[home] += (track.template - templates[home]) * (track.weight / weights[home])
+        return [Cluster(tuple(own)) for own in members]
 
     def main_subject(self, clusters: Sequence[Cluster], size: tuple[int, int]) -> list[Cluster]:
         """The most prominent cluster, then those that are probably the same person."""
@@ -102,10 +114,12 @@ class Linker:
         rest = [each for each in rest if each.side >= _SMALLEST_SHARE_OF_SUBJECT * lead.side]
         while rest := [each for each in rest if not each.overlaps(subject[-1])]:
             so_far, templates = pooled(subject), np.stack([each.template for each in rest])
-            features = pair_features(so_far.template[None], templates)
-            scores = self.calibrator.score(features)[0]
+            scores = self.calibrator.compare(so_far.template[None], templates)[0]
             norms = np.minimum(np.linalg.norm(templates, axis=1), np.linalg.norm(so_far.template))
-            near = features["cosine"][0] >= np.minimum(closeness(norms), _STEADY) - _SLACK
+            near = (
+                closeness(unit(templates) @ unit(so_far.template))
+                >= np.minimum(closeness(norms), _STEADY) - _SLACK
+            )
             near &= scores >= self.calibrator.threshold(_FALSE_TAKEOVER)
             sure = (scores >= threshold) | self.one_person
             ranked = np.argsort(-scores)

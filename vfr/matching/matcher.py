@@ -8,8 +8,9 @@ import numpy as np
 from vfr.matching.calibration import Calibrator
 from vfr.matching.linking import Linker
 from vfr.matching.templates import Templates
+from vfr.plda import fuse
 from vfr.records import Floats
-from vfr.scorers.base import Model, Scoring, score_track
+from vfr.scorers.base import FrameModel, Model, Scoring, score_track
 from vfr.vectors import best_by_owner
 
 _SHORTLIST = 16
@@ -28,7 +29,7 @@ class Exhaustive:
 class Shortlisted:
     """Scores the people with the nearest templates. The others get the shortlist's lowest."""
 
-    model_of: Callable[[int], Model]  # of one person
+    model_of: Callable[[int], FrameModel]  # of one person
     fusion: str
     templates: Templates
 
@@ -36,7 +37,7 @@ class Shortlisted:
         cosines = self.templates.cosines(template[None].astype(np.float32))[0]
         shortlist = np.argsort(-cosines)[:_SHORTLIST]
         models = map(self.model_of, shortlist.tolist())
-        exact = np.concatenate([score_track(own, vectors, self.fusion, weights) for own in models])
+        exact = fuse(np.hstack([own.score_frames(vectors) for own in models]), self.fusion, weights)
         scores = np.full(len(cosines), exact.min(), np.float32)
         scores[shortlist] = exact
         return scores
@@ -53,5 +54,5 @@ class Matcher:
 
     def calibrated(self, probes: Floats) -> Floats:
         """(probes, people) scores of templates, to set against the calibrator's thresholds."""
-        scores = self.calibrator.score(self.templates.features(probes))
+        scores = self.calibrator.identify(probes, self.templates)
         return best_by_owner(scores, self.templates.owners)

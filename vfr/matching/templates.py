@@ -37,8 +37,6 @@ def pair_features(probes: Floats, others: Floats) -> Features:
         "first_moments": _moment(probes, 1)[:, None] + _moment(others, 1),
         # Flat backgrounds and heavy compression fill the same few bins for everybody.
         "fourth_moments": np.log(_moment(probes, 4))[:, None] + np.log(_moment(others, 4)),
-        # The mean cosine of single frames, to which published thresholds apply.
-        "mean_cosine": closeness(products),
     }
 
 
@@ -151,15 +149,15 @@ class Templates:
         )
         return np.where(best == first, second, first)[:, self.owners]
 
-    def impostors(self, feature: str) -> np.ma.MaskedArray:
-        """A pair feature of each template against a cohort, masked where the person is one."""
-        cohort = evenly(len(self.owners), _COHORT)
-        values = pair_features(self.means, self.means[cohort])[feature]
-        return np.ma.masked_array(values, self.owners[:, None] == self.owners[cohort])
-
     @cached_property
     def _cohort_similarity(self) -> Floats:
-        return self.impostors("cosine").mean(axis=1).filled(0)
+        cohort = evenly(len(self.owners), _COHORT)
+        values = closeness(unit(self.means) @ unit(self.means[cohort]).T)
+        return (
+            np.ma.masked_array(values, self.owners[:, None] == self.owners[cohort])
+            .mean(1)
+            .filled(0)
+        )
 
     @cached_property
     def _directions(self) -> Floats:

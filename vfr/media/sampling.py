@@ -25,10 +25,11 @@ class Sampler:
         """The wanted seconds between frames at this point of a clip."""
         return 0.0 if self.rate is None or time < OPENING else 1 / self.rate
 
-    def keeps(self, time: float, following: float | None) -> bool:
+    def keeps(self, time: float, following: float | None, *, anyway: bool = False) -> bool:
         """Whether to use the frame at `time`, given the time of the next one on offer."""
         keep = (
-            following is None
+            anyway
+            or following is None
             or following - self._kept > LONGEST_GAP + _ROUNDING
             or (time + following) / 2 - self._kept >= self.spacing(time) - _ROUNDING
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -82,19 +83,23 @@ class Video(Clip):
                 faults.note_damage()
 
     def _read(self, sampler: Sampler) -> Generator[Frame, None, None]:
-        frame, faults = None, Faults()
+        frame, faults, was_key = None, Faults(), True
         with closing(self._decoded(sampler, faults)) as pictures:
             for converter, decoded in pictures:
                 if frame is None:
                     self.first_stamp = decoded.stamp or 0.0
-                if sampler.keeps(decoded.time, decoded.following):
+                is_key, was_key = (
+                    decoded.picture.key_frame and not was_key,
+                    decoded.picture.key_frame,
+                )
+                if sampler.keeps(decoded.time, decoded.following, anyway=is_key):
                     try:
                         frame = converter.convert(decoded.picture, decoded.time, decoded.duration)
                     except av.FFmpegError:
                         faults.note_damage()
                         continue
                     self.size = converter.size
-                    yield frame
+                    yield replace(frame, is_key=is_key)
         if frame is None:
             raise MediaError("damaged or empty: no frame of its video can be decoded")
         self.duration = frame.time + frame.duration

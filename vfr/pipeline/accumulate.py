@@ -1,7 +1,7 @@
 """The score and fuse stages: fold a track's chunks into one small record."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -60,6 +60,14 @@ def accumulate(chunks: Iterable[TrackChunk], scoring: Scoring | None, keep: int)
         growing.setdefault(chunk.track, Accumulator(scoring, keep)).add(chunk)
         if chunk.is_last:
             yield growing.pop(chunk.track).track(chunk.track, chunk.shot)
+
+
+def thinned(tracks: Sequence[Track], most: int) -> list[Track]:
+    """With `most` samples among them, by weight. Many light tracks take turns to keep one."""
+    weights = np.cumsum([0, *(track.weight * bool(track.samples) for track in tracks)])
+    shares = np.diff(np.round(weights * most / weights[-1])).astype(int).tolist()
+    pairs = zip(tracks, shares, strict=True)
+    return [replace(track, samples=most_varied(track.samples, share)) for track, share in pairs]
 
 
 def most_varied(samples: Sequence[Sample], most: int) -> tuple[Sample, ...]:

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 from vfr.media import open_clip
 from vfr.opencv import resize
-from vfr.pipeline.accumulate import accumulate, most_varied
+from vfr.pipeline.accumulate import accumulate, thinned
 from vfr.pipeline.cuts import Cuts
 from vfr.pipeline.describe import FrontEnd
 from vfr.pipeline.detect import Finder
@@ -19,7 +18,7 @@ from vfr.records import Detection, Footage, Frame, Image, Track, TrackChunk
 from vfr.scorers.base import Scoring
 
 _THUMBNAIL_SIDE = 160
-# Frames examined a second. A cut is then placed within 0.2 s.
+# Frames examined a second, beside key frames. A cut that is not on one is placed within 0.2 s.
 _RATE = 7.5
 
 
@@ -40,11 +39,17 @@ class Chain:
         self._tracker = Tracker()
         self._segmenter = Segmenter(parts, stills=stills, sparseness=sparseness, live=live)
         self._newest_track = self.shot = 0
+        self._time = -math.inf  # of the last frame
 
     def step(self, frame: Frame) -> list[TrackChunk]:
         thumbnail = _thumbnail(frame.image)
+        if not self._stills and self._cuts.is_flash(thumbnail, frame.time):
+            return []
         is_cut = self._cuts.step(thumbnail, frame.time) or self._stills
-        chunks = self.flush() if is_cut else self._expire(frame.time)
+        if is_cut and frame.is_key:
+            self._segmenter.extend(self._time, frame.time)
+        chunks = self.flush() if is_cut else self._expire(self._time)
+        self._time = frame.time
         faces = self._finder.step(frame, thumbnail, self._tracker.expected(frame.time))
         for track, face in sorted(self._tracker.step(faces, frame.time).items()):
             earlier = self._finder.before(face) if track > self._newest_track else []
@@ -95,11 +100,7 @@ def examine(
     for track in accumulate(chunks(), scoring, keep):
         tracks.append(track)
         if keep_in_all and sum(len(each.samples) for each in tracks) > 2 * keep_in_all:
-            share = keep_in_all / sum(each.weight for each in tracks)
-            tracks = [
-                replace(each, samples=most_varied(each.samples, round(each.weight * share)))
-                for each in tracks
-            ]
+            tracks = thinned(tracks, keep_in_all)
     return Footage(clip.info(tuple(shots.values())), tuple(tracks))
 
 

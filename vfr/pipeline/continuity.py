@@ -5,25 +5,29 @@ from collections import deque
 import numpy as np
 
 from vfr.pipeline.crop import glimpse
-from vfr.pipeline.describe import Verify
+from vfr.pipeline.describe import Verifier
 from vfr.records import Box, Detection, Floats, Sample
 
-# An outlier fails to match its track at this false match rate, and far worse than is usual there.
-_FALSE_MATCH_RATE, _DROP_IN_LOG_ODDS = 0.005, 6.0
+# An outlier fails to match its track at this false match rate, and so much worse than is usual
+# there: to LBP, a head that keeps turning never matches well.
+_FALSE_MATCH_RATE, _DROP = 0.005, 4.0
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
+# Only good faces on both sides can disagree: a profile, or a blur, is unlike its owner too.
+_GOOD = 0.2
 
 
 class Continuity:
     """Watches one track: cheaply at each detection, and by its descriptor at each sample."""
 
-    def __init__(self, verify: Verify) -> None:
-        self._verify = verify
+    def __init__(self, verifier: Verifier) -> None:
+        self._verifier = verifier
         self._latest: tuple[Floats, Box] | None = None  # a glimpse, and where it was taken
         self._steps: deque[tuple[float, float]] = deque(maxlen=512)  # when, and how much change
         self._accepted = -np.inf
         self._sum: Floats | float = 0.0  # of the accepted descriptors, weighted
         self._weight = 0.0
         self._usual_odds = 2.0
+        self._has_good = False
 
     def see(self, detection: Detection) -> Floats:
         """Note how much the face's picture has changed, and give its glimpse."""
@@ -38,19 +42,24 @@ class Continuity:
         self._latest = seen, box
         return seen
 
-    def admit(self, sample: Sample) -> bool:
-        """Take a sample as this person's, unless it is an outlier."""
-        if self._weight:
+    def admit(self, sample: Sample, *, strict: bool) -> bool | None:
+        """Take a sample as this person's, unless it is an outlier. None is "too poor to tell".
+
+        With `strict` it must match, even if the descriptor does not bear a change of pose.
+        """
+        verifier = self._verifier
+        is_good = sample.quality >= _GOOD and not verifier.is_unrecognisable(sample.descriptor)
+        if self._has_good:
             template = np.asarray(self._sum) / self._weight
-            log_odds, matches = self._verify(sample.descriptor, template, _FALSE_MATCH_RATE)
+            log_odds, matches = verifier.verify(sample.descriptor, template, _FALSE_MATCH_RATE)
             change = min(log_odds, _SAME_PICTURE) - self._usual_odds
-            if change < -_DROP_IN_LOG_ODDS and not matches:
-                return False
+            if not matches and (strict or verifier.bears_pose or change < -_DROP):
+                return False if is_good else None
             # What is usual falls slowly, or a dissolve to another person would take it along.
             self._usual_odds += change / (4 if change > 0 else 20)
         self._sum = self._sum + sample.quality * sample.descriptor
         self._weight += sample.quality
-        self._accepted = sample.time
+        self._accepted, self._has_good = sample.time, self._has_good or is_good
         return True
 
     def handover(self, outlier: Sample) -> tuple[float, float]:

@@ -16,6 +16,7 @@ from vfr.vectors import unit
 # Room round the face for any other detector's box or any embedder's template.
 _MARGIN = 2.0
 _LARGEST_FACE = 128
+_UPRIGHT = 5.0  # degrees
 
 
 def cut_out(image: Image, face: Face) -> Crop:
@@ -29,8 +30,30 @@ def cut_out(image: Image, face: Face) -> Crop:
 
 def measured(crop: Crop, detector: Detector) -> Crop | None:
     """The crop with its face placed exactly by `detector`, if that sees one."""
-    face = detector.measure(crop.image, crop.face.box)
-    return None if face is None else Crop(crop.image, face)
+    if (face := detector.measure(crop.image, crop.face.box)) is None:
+        return None
+    # Landmarks turn less than a tilted head does, and are right only once it is upright.
+    seen, angle, size = face, 0.0, crop.image.shape[1::-1]
+    for _ in range(3):
+        if abs(roll := _roll(seen)) < _UPRIGHT:
+            break
+        angle += 1.5 * roll
+        warp = cv2.getRotationMatrix2D(face.box.centre, angle, 1)
+        straight = cv2.warpAffine(crop.image, warp, size, borderMode=cv2.BORDER_REPLICATE)
+        again = detector.measure(straight, face.box)
+        if again is None or again.landmarks is None or again.score < face.score - 0.05:
+            break
+        seen, back = again, cv2.invertAffineTransform(warp)
+        face = Face(face.box, again.score, again.landmarks @ back[:, :2].T + back[:, 2])
+    return Crop(crop.image, face)
+
+
+def _roll(face: Face) -> float:
+    """Degrees clockwise, by the line from mouth to eyes, which a profile has too."""
+    if face.landmarks is None:
+        return 0.0
+    x, y = face.landmarks[:2].mean(axis=0) - face.landmarks[3:].mean(axis=0)
+    return math.degrees(math.atan2(x, -y))
 
 
 def to_snapshot(crop: Crop, time: float) -> Snapshot:

@@ -11,6 +11,8 @@ from vfr.records import Image
 _FLOOR = 6.0
 # A cut changes this many times more than any of the frames before it did.
 _JUMP = 2.0
+# A flash lasts at most so long. It brightens the picture by so much, or leaves nothing but white.
+_FLASH_SECONDS, _FLASH, _WHITE = 0.35, 20.0, 230.0
 
 
 class Cuts:
@@ -19,7 +21,18 @@ class Cuts:
     def __init__(self) -> None:
         self._previous: tuple[Image, float] | None = None
         self._motion: deque[tuple[float, float]] = deque(maxlen=4)  # change, and over how long
-        self._just_cut = False
+        self._last_cut = 0.0  # its change, if it was the step before
+
+    def is_flash(self, thumbnail: Image, time: float) -> bool:
+        """Whether this is the last picture, lit up for a moment. It is then best passed over."""
+        if self._previous is None or self._previous[0].shape != thumbnail.shape:
+            return False
+        before, then = self._previous
+        brightness = thumbnail.mean()
+        if time - then > _FLASH_SECONDS or brightness - before.mean() < _FLASH:
+            return False
+        likeness = cv2.matchTemplate(thumbnail, before, cv2.TM_CCOEFF_NORMED).item()
+        return bool(brightness > _WHITE or likeness > 0.8)
 
     def step(self, thumbnail: Image, time: float) -> bool:
         """Whether a new shot starts with this picture."""
@@ -33,9 +46,10 @@ class Cuts:
             (past * math.sqrt(min(max(elapsed / over, 1), 4)) for past, over in self._motion),
             default=_FLOOR,
         )
-        is_cut = change > max(_FLOOR, _JUMP * usual)
+        # A new shot may move more than the old one did, yet far less than the cut.
+        is_cut = change > max(_FLOOR, _JUMP * usual, self._last_cut / _JUMP)
         # One cut must not hide the next, but two in a row are the start of fast motion.
-        if not is_cut or self._just_cut:
+        if not is_cut or self._last_cut:
             self._motion.append((change, elapsed))
-        self._just_cut = is_cut
+        self._last_cut = change * is_cut
         return is_cut

@@ -1,7 +1,8 @@
 """The describe stage: from a detection to its crop and its vectors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -11,8 +12,15 @@ from vfr.pipeline.crop import cut_out, measured, quality
 from vfr.records import Crop, Detection, Face, Floats, Sample
 from vfr.vectors import unit
 
-# Of a descriptor and a template: the log odds of one person, and whether they match at a rate.
-Verify = Callable[[Floats, Floats, float], tuple[float, bool]]
+
+class Verifier(Protocol):
+    """What the chain needs of a calibrator."""
+
+    bears_pose: ClassVar[bool]
+
+    def verify(self, descriptor: Floats, template: Floats, rate: float) -> tuple[float, bool]: ...
+
+    def is_unrecognisable(self, template: Floats) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,7 @@ class FrontEnd:
     descriptor: Feature
     pause: float
     exhaustive: bool  # scan and describe every frame, weigh all alike, and split no track
-    verify: Verify
+    verifier: Verifier
 
     def describe(self, crops: Sequence[Crop], *, stills: bool) -> tuple[Floats, Floats]:
         """The crops' vectors and their descriptors."""

@@ -19,6 +19,8 @@ _SCAN_PIXELS = 640 * 480
 _FULL_SCAN_SECONDS = 10.0
 # From this many times the smallest size, a face may reach past the part of it that changed last.
 _LARGE = 2.5
+# The smallest face stops growing with the picture at this many lines.
+_SHARPEST = 1440
 
 
 class Finder:
@@ -75,6 +77,7 @@ class Finder:
     def _scan(self, frame: Frame, thumbnail: Image, known: list[Face]) -> list[Face]:
         image = frame.image
         smallest = self._detector.smallest_face(image.shape[0], image.shape[1], self._stills)
+        smallest *= min(_SHARPEST / (frame.zoom * min(image.shape[:2])), 1)
         grey = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
         is_due = frame.time - self._last_full_scan >= _FULL_SCAN_SECONDS
         if self._exhaustive or is_due or self._changes is None:

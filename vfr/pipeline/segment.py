@@ -13,6 +13,7 @@ from vfr.pipeline.schedule import Schedule
 from vfr.records import Detection, Sample, TrackChunk
 
 _MOST_SAMPLES, _MOST_DETECTIONS = 32, 512  # of a chunk
+_GAP = 0.6  # seconds
 
 
 @dataclass
@@ -24,7 +25,9 @@ class _Open:
     schedule: Schedule
     describer: Describer
     continuity: Continuity
+    seen: float = math.inf  # when last
     end: float = 0.0
+    step: float = 0.0  # how long a frame lasts
     confirmed: bool = False  # as a face
     trajectory: list[tuple[float, ...]] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
@@ -49,16 +52,26 @@ class Segmenter:
         if number not in self._open:
             self._open[number] = self._new(shot, frame.time)
         track = self._open[number]
-        track.trajectory.append((frame.time, *(value * frame.zoom for value in detection.face.box)))
-        track.end = frame.time + frame.duration
-        seen = track.continuity.see(detection)
-        if track.schedule.is_due(detection, seen, urgent=bool(track.outliers)):
+        # Anybody may have taken a face's place while it was out of sight.
+        if after_gap := frame.time - track.seen > _GAP:
             self._sample(track)
-        if len(track.outliers) == 2:
+        track.trajectory.append((frame.time, *(value * frame.zoom for value in detection.face.box)))
+        track.seen, track.end = frame.time, frame.time + frame.duration
+        track.step = frame.duration
+        seen = track.continuity.see(detection)
+        if track.schedule.is_due(detection, seen, urgent=after_gap or bool(track.outliers)):
+            self._sample(track)
+        if len(track.outliers) >= (1 if after_gap else 2):
             yield from self._split(number)
         elif track.is_full or (len(track.samples) >= self._batch and not track.outliers):
             track.outliers.clear()
             yield from self._pass_on(track, is_last=False)
+
+    def extend(self, seen: float, until: float) -> None:
+        """The faces that were last `seen` then stayed until a cut."""
+        for track in self._open.values():
+            if track.seen == seen:
+                track.end = until
 
     def close(self, number: int) -> Iterator[TrackChunk]:
         self._sample(self._open[number])
@@ -70,7 +83,7 @@ class Segmenter:
         front_end, sparseness = self._front_end, self._sparseness
         schedule = Schedule(start, front_end.pause, sparseness)
         describer = Describer(front_end, self._stills, not (sparseness or front_end.exhaustive))
-        return _Open(next(self._numbers), shot, schedule, describer, Continuity(front_end.verify))
+        return _Open(next(self._numbers), shot, schedule, describer, Continuity(front_end.verifier))
 
     def _sample(self, track: _Open) -> None:
         if (detection := track.schedule.take()) and (sample := track.describer.sample(detection)):
@@ -78,12 +91,15 @@ class Segmenter:
             self._offer(track, sample, max(sample.crop.face.score, detection.face.score))
 
     def _offer(self, track: _Open, sample: Sample, score: float) -> None:
-        if self._front_end.exhaustive or track.continuity.admit(sample):
+        is_same = self._front_end.exhaustive or track.continuity.admit(
+            sample, strict=track.step > _GAP
+        )
+        if is_same:
             # One outlier between two usual samples was only a bad picture.
             track.outliers.clear()
             track.samples.append(sample)
             track.confirmed |= score >= self._front_end.detector.sure
-        else:
+        elif is_same is not None:
             track.outliers.append(sample)
 
     def _split(self, number: int) -> Iterator[TrackChunk]:
@@ -91,11 +107,12 @@ class Segmenter:
         old = self._open[number]
         end, start = old.continuity.handover(old.outliers[0])
         new = self._open[number] = self._new(old.shot, start)
-        new.trajectory, new.end = [row for row in old.trajectory if row[0] >= start], old.end
+        new.trajectory = [row for row in old.trajectory if row[0] >= start]
+        new.seen, new.end = old.seen, old.end
         for sample in old.outliers:
             self._offer(new, sample, sample.crop.face.score)
         old.trajectory = [row for row in old.trajectory if row[0] < end]
-        old.end = old.trajectory[-1][0] if old.trajectory else -math.inf
+        old.end = min(end, old.trajectory[-1][0] + old.step) if old.trajectory else end
         yield from self._pass_on(old, is_last=True)
 
     def _pass_on(self, track: _Open, *, is_last: bool) -> Iterator[TrackChunk]:

@@ -38,7 +38,9 @@ class _Motion:
         """Below 1 if `box` could be this face at `time`."""
         moved = math.dist(box.centre, self.expected(time).centre) / self.box.side
         grown = abs(math.log(box.side / self.box.side))
-        return math.hypot(moved / 0.8, grown / 0.5)
+        misfit = math.hypot(moved / 0.8, grown / 0.5)
+        # A detector may box only part of a turned face, or the whole head.
+        return min(misfit, 0.99) if box.coincides(self.expected(time)) and grown < 0.8 else misfit
 
 
 class Tracker:
@@ -69,7 +71,7 @@ class Tracker:
         return linked
 
     def expire(self, time: float = math.inf) -> list[int]:
-        """End the tracks not seen for too long before `time`; by default, all."""
+        """End the tracks that had been missed for too long at `time`; by default, all."""
         lost = [track for track, motion in self._motions.items() if time - motion.time > PATIENCE]
         for track in lost:
             del self._motions[track]

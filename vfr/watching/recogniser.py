@@ -13,19 +13,20 @@ import numpy as np
 from vfr.errors import NotFoundError, StoreError, require
 from vfr.gallery import Gallery, GalleryLike
 from vfr.gallery.derived import RefittedError
-from vfr.matching.assignment import Assignment, Policy, exclusive, judge
+from vfr.matching.assignment import CLEAR_LEAD, Assignment, Policy, exclusive, judge
 from vfr.matching.linking import Cluster
 from vfr.matching.matcher import Matcher
 from vfr.media.paths import AnyPath
 from vfr.pipeline.accumulate import Accumulator
 from vfr.pipeline.chain import Chain
-from vfr.records import Box, Frame, Image, TrackChunk
+from vfr.records import Box, Frame, Image, Sample, TrackChunk
 from vfr.results import Event
 
 # A track is judged each time that its samples double. Every time is one more chance for a
 # stranger, so each gets this share of the false-accept rate.
 SHARE_OF_RATE = 1 / 4
 _GALLERY_CHECK_SECONDS = 0.5
+_MOST_WAITING = 32
 
 
 @dataclass
@@ -36,6 +37,7 @@ class _InView:
     samples: int = 0
     due: int = 2
     named: Assignment | None = None
+    waiting: tuple[Sample, ...] = ()  # to be scored together, as a set scorer needs
 
     def spanning(self, assignment: Assignment) -> Assignment:
         """With the time for which the face has been in view until now."""
@@ -44,7 +46,7 @@ class _InView:
 
 
 class Recogniser:
-    """Gives `enter`, `identified` and `leave` events, and follows changes to its gallery.
+    """Gives `enter`, `identified`, `revised` and `leave` events, and follows its gallery's changes.
 
     Threads may share one, and take turns.
     """
@@ -119,7 +121,7 @@ class Recogniser:
             self._recipe, self._chain = recipe, Chain(recipe.front_end, live=True)
         self._matcher, self._departed = matcher, {}
         for face in self._in_view.values():
-            face.so_far, face.samples, face.due = self._accumulator(), 0, 1
+            face.so_far, face.samples, face.due, face.waiting = self._accumulator(), 0, 1, ()
             if matcher is None or face.last.name not in matcher.names:
                 face.last, face.named = replace(face.last, name=None, confidence=None), None
         return events
@@ -138,7 +140,7 @@ class Recogniser:
             if len(chunk.trajectory):
                 time, *box = chunk.trajectory[-1].tolist()
                 face.last = replace(face.last, time=time, box=Box(*box))
-            if self._matcher and not face.named:
+            if self._matcher:
                 yield from self._judge(face, chunk, self._matcher)
             if chunk.is_last:
                 if face.named and face.last.name:
@@ -146,22 +148,44 @@ class Recogniser:
                 yield replace(self._in_view.pop(chunk.track).last, event="leave")
 
     def _judge(self, face: _InView, chunk: TrackChunk, matcher: Matcher) -> Iterator[Event]:
+        face.samples, face.waiting = face.samples + len(chunk.samples), face.waiting + chunk.samples
+        is_due = face.samples >= (1 if chunk.is_last else face.due)
+        if not (is_due or len(face.waiting) >= _MOST_WAITING):
+            return
         face.so_far.trajectories.clear()  # or a face that stays for days would fill the memory
+        chunk, face.waiting = replace(chunk, samples=face.waiting), ()
         try:
             face.so_far.add(chunk)
         except RefittedError:
             self._checked = -math.inf
             return
-        face.samples += len(chunk.samples)
-        if face.samples < (1 if chunk.is_last else face.due):
-            return
-        face.due = 2 * face.samples
-        cluster = Cluster((track := face.so_far.track(chunk.track, chunk.shot),))
-        ours = face.spanning(Assignment(track, cluster, judge(cluster, matcher, self._policy)))
-        # A name that has been said cannot be taken back, so those who hold one come first.
-        holders = [each.spanning(each.named) for each in self._in_view.values() if each.named]
-        *_, ours = exclusive([*self._departed.values(), *holders, ours], matcher, self._policy)
-        if name := ours.decision.name:
-            face.named, confidence = ours, ours.decision.candidates[0].confidence
-            face.last = replace(face.last, event="identified", name=name, confidence=confidence)
-            yield face.last
+        if is_due and face.so_far.best:
+            face.due = 2 * face.samples
+            cluster = Cluster((track := face.so_far.track(chunk.track, chunk.shot),))
+            decision = judge(cluster, matcher, self._policy)
+            # Poorer frames do not undo a name. Only a better claim does.
+            if decision.name or not face.named:
+                face.named = Assignment(track, cluster, decision)
+                yield from self._settle(matcher)
+
+    def _settle(self, matcher: Matcher) -> Iterator[Event]:
+        """Let the claims of all who are in view compete, and tell what that changes."""
+        claims = [
+            (face.spanning(face.named), face) for face in self._in_view.values() if face.named
+        ]
+        claims.sort(
+            key=lambda claim: -claim[0].decision.log_odds - CLEAR_LEAD * bool(claim[1].last.name)
+        )
+        earlier = list(self._departed.values())
+        settled = list(exclusive(earlier + [each for each, _ in claims], matcher, self._policy))
+        # Those who lose a name say so first.
+        for each, (_, face) in reversed(list(zip(settled[len(earlier) :], claims, strict=True))):
+            name = each.decision.name
+            face.named = each if name else None
+            if name != face.last.name:
+                confidence = each.decision.candidates[0].confidence if name else None
+                event: Literal["revised", "identified"] = (
+                    "revised" if face.last.name else "identified"
+                )
+                face.last = replace(face.last, event=event, name=name, confidence=confidence)
+                yield face.last
