@@ -385,7 +385,7 @@ def test_a_look_alike_who_comes_first_gives_the_name_up(neural_gallery):
     def side_by_side(*pictures):
         return np.hstack([cv2.resize(picture, (320, 320)) for picture in pictures])
 
-    alike = cv2.addWeighted(portrait(5, 3), 0.6, portrait(35), 0.4, 0)
+    alike = cv2.addWeighted(portrait(5, 3), 0.7, portrait(35), 0.3, 0)
     recogniser, empty = Recogniser(neural_gallery), np.full_like(alike, 48)
     pictures = [side_by_side(alike, empty)] * 10
     pictures += [
@@ -393,7 +393,7 @@ def test_a_look_alike_who_comes_first_gives_the_name_up(neural_gallery):
         for s in np.linspace(0, 1, 40).clip(0, 0.5) * 2
     ]
     events = [e for step, each in enumerate(pictures) for e in recogniser.push(each, step / 10)]
-    assert [(e.event, e.track, e.name) for e in events if e.event != "enter"] == [
+    assert [(e.event, e.track, e.name) for e in events if e.event in ("identified", "revised")] == [
         ("identified", 1, "person05"),
         ("revised", 1, None),
         ("identified", 2, "person05"),

@@ -27,7 +27,7 @@ from vfr.store.packing import pack, unpack
 _IN_MEMORY = 10_000_000
 # False match rates: two names that match at the first look like one person, and two sources that
 # fail at the second look like two.
-_ONE_PERSON, _TWO_PEOPLE = 0.002, 0.1
+_ONE_PERSON, _TWO_PEOPLE = 0.002, 0.05
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,6 +60,9 @@ class Describer:
             return None
         (vector,), (descriptor,) = self.front_end.describe([crop], stills=self.stills)
         weight = 1.0 if self.front_end.exhaustive else quality(crop.face)
+        if crop.face.landmarks is not None and not self.front_end.exhaustive:
+            # A network that is told where to look finds a face more readily than it should.
+            weight = min(weight, quality(detection.face))
         return Sample(detection.frame.time, crop, vector, descriptor, weight)
 
     def _crop(self, detection: Detection) -> Crop | None:

@@ -34,6 +34,11 @@ class _Open:
     outliers: list[Sample] = field(default_factory=list)  # the latest, if unlike those before
 
     @property
+    def is_sparse(self) -> bool:
+        """Whether frames are so far apart that each must show by itself whose it is."""
+        return self.step > _GAP
+
+    @property
     def is_full(self) -> bool:
         return len(self.samples) >= _MOST_SAMPLES or len(self.trajectory) >= _MOST_DETECTIONS
 
@@ -61,7 +66,7 @@ class Segmenter:
         seen = track.continuity.see(detection)
         if track.schedule.is_due(detection, seen, urgent=after_gap or bool(track.outliers)):
             self._sample(track)
-        if len(track.outliers) >= (1 if after_gap else 2):
+        if len(track.outliers) >= (1 if track.is_sparse else 2):
             yield from self._split(number)
         elif track.is_full or (len(track.samples) >= self._batch and not track.outliers):
             track.outliers.clear()
@@ -92,7 +97,7 @@ class Segmenter:
 
     def _offer(self, track: _Open, sample: Sample, score: float) -> None:
         is_same = self._front_end.exhaustive or track.continuity.admit(
-            sample, strict=track.step > _GAP
+            sample, strict=track.is_sparse
         )
         if is_same:
             # One outlier between two usual samples was only a bad picture.
