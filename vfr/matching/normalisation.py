@@ -25,7 +25,7 @@ _PUBLISHED, _WIDEST = 3.9, 0.26
 _ONE_IN_1000, _TAIL = 3.4, 0.56
 # Until a cohort shows otherwise, people are taken to be this many deviations more alike than the
 # embedder's makers found, as those of one age, ancestry or room are. It counts as so many people.
-_PRIOR_MEAN, _PRIOR_PEOPLE = 1.4, 6
+_PRIOR_MEAN, _PRIOR_PEOPLE = 1.4, 10
 # Two faces that both resemble junk resemble each other, by this many times as much.
 _JUNK = 1.5
 # A cohort's scores count for at most this much above their median: one may be a mate's.

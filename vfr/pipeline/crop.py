@@ -16,6 +16,7 @@ from vfr.vectors import unit
 # Room round the face for any other detector's box or any embedder's template.
 _MARGIN = 2.0
 _LARGEST_FACE = 128
+_FULL_SIZE = 64  # pixels, from which more add little
 _UPRIGHT = 5.0  # degrees
 
 
@@ -49,8 +50,8 @@ def measured(crop: Crop, detector: Detector) -> Crop | None:
 
 
 def _roll(face: Face) -> float:
-    """Degrees clockwise, by the line from mouth to eyes, which a profile has too."""
-    if face.landmarks is None:
+    """Degrees clockwise, by the line from mouth to eyes. Landmarks of small faces cannot tell."""
+    if face.landmarks is None or face.box.side < _FULL_SIZE:
         return 0.0
     x, y = face.landmarks[:2].mean(axis=0) - face.landmarks[3:].mean(axis=0)
     return math.degrees(math.atan2(x, -y))
@@ -76,7 +77,7 @@ def placed(snapshots: Iterable[Snapshot], detector: Detector) -> tuple[Snapshot,
 
 def quality(face: Face) -> float:
     """From 0 to 1, higher for a well scored, large and frontal face."""
-    size = min(face.box.side / 64, 1)
+    size = min(face.box.side / _FULL_SIZE, 1)
     if face.landmarks is None:
         return face.score * size
     left_eye, right_eye, nose = face.landmarks[:3]
