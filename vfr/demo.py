@@ -38,7 +38,9 @@ def drift(pictures: Sequence[Image], seconds: float) -> Iterator[Image]:
         warp = cv2.getRotationMatrix2D(
             (46, 56), 3 * np.sin(2 * time), 1.5 + 0.05 * np.sin(3 * time)
         )
-        warp[:, 2] += np.array([114 + 20 * np.sin(1.5 * time), 64 + 6 * np.cos(2 * time)])
+        warp[:, 2] = warp[:, 2] + np.array(
+            [114 + 20 * np.sin(1.5 * time), 64 + 6 * np.cos(2 * time)]
+        )
         picture = pictures[index * len(pictures) // count]
         yield cv2.warpAffine(picture, warp, (320, 240), borderValue=(48, 48, 48))
 
