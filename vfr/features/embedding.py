@@ -39,7 +39,8 @@ class Embedding(Network, Feature):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require(np.size(self.mean) in (1, 3), "mean must be one number or three")
+        is_finite = np.isfinite(self.mean).all()
+        require(is_finite and np.size(self.mean) in (1, 3), "mean must be one number or three")
         require(
             [len(point) for point in self.template] == [2] * 5 and len(set(self.template)) == 5,
             "template must be five different [x, y] points",

@@ -61,7 +61,8 @@ def _draw(run: str, script: str, size: int) -> Image:
         return _with_system_fonts(run, script, size)
     # OpenCV's own font serves a machine that has none.
     mask = np.zeros(_room(run, size), np.uint8)
-    cv2.putText(mask, run, (size, round(size * _BASELINE)), (255,), cv2.FontFace("sans"), size, 600)
+    origin, font = (size, round(size * _BASELINE)), cv2.FONT_HERSHEY_SIMPLEX
+    cv2.putText(mask, run, origin, font, size / 30, (255,), max(size // 12, 1), cv2.LINE_AA)
     return mask
 
 
