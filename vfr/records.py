@@ -10,6 +10,9 @@ Floats = NDArray[Any]  # of any float type; NumPy's stubs cannot follow arithmet
 Ints = NDArray[np.integer[Any]]
 # (height, width, 3) in OpenCV's BGR order, or (height, width) grey; uint8.
 Image = NDArray[Any]
+Span = tuple[float, float]  # from one time to another, in seconds
+# The order of the five landmarks in a mirror.
+MIRRORED = [1, 0, 2, 4, 3]
 
 
 class Box(NamedTuple):
@@ -59,7 +62,7 @@ class Frame:
     time: float
     duration: float = 0.0
     zoom: float = 1.0  # source pixels per pixel of `image`: huge frames are read smaller
-    is_key: bool = False  # the encoder began afresh here, as it does at most cuts
+    is_key: bool = False  # the encoder began afresh here out of turn, as it does at most cuts
 
 
 @dataclass(frozen=True, eq=False)

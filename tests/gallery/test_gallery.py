@@ -69,7 +69,7 @@ def test_python_is_silent_and_raises_for_an_unreadable_probe(gallery, small, cap
 @pytest.mark.slow
 def test_a_large_gallery_fits_only_newcomers_and_shortlists(tmp_path, monkeypatch):
     monkeypatch.setattr(derived, "_SMALL", 8)
-    monkeypatch.setattr(derived, "_LOADED_WHOLE", 4)
+    monkeypatch.setattr("vfr.matching.templates._COHORT", 4)
     monkeypatch.setattr("vfr.matching.matcher._SHORTLIST", 3)
     gallery = vfr.Gallery(tmp_path / "g.vfr")
     gallery.enroll(
@@ -111,7 +111,7 @@ def test_a_near_miss_of_a_name_suggests_it(gallery, typed):
 
 
 def test_a_shortlist_votes_as_the_whole_gallery_does(tmp_path, monkeypatch):
-    monkeypatch.setattr(derived, "_LOADED_WHOLE", 2)
+    monkeypatch.setattr("vfr.matching.templates._COHORT", 2)
     people = write_people(tmp_path / "people", {f"p{n}": n for n in PEOPLE[:5]})
     vfr.enroll(people, tmp_path / "g.vfr", recipe="classic", settings={"fusion": "vote"})
     results = vfr.identify_all(sorted(people.glob("*/a.png")), tmp_path / "g.vfr", closed_set=True)

@@ -17,7 +17,7 @@ from vfr.records import ClipInfo, Footage, Track
 # Non-mates are exponential, so the threshold is 4.6 at 1% and 2.3 at 10%.
 MATCHER = SimpleNamespace(
     names=["ann", "bob"],
-    calibrated=np.array,
+    calibrated=lambda probes, *_: np.array(probes),
     calibrator=Regression({}, odds=(1, 0)),
     scoring=SimpleNamespace(fusion="mean"),
     categories=False,

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from vfr.opencv import resize
-from vfr.records import Box, Crop, Face, Image
+from vfr.records import MIRRORED, Box, Crop, Face, Image
 
 
 def augment(crop: Crop, rng: np.random.Generator) -> Crop:
@@ -20,7 +20,7 @@ def _moved(crop: Crop, rng: np.random.Generator) -> Crop:
     if rng.random() < 0.5:
         image, box = cv2.flip(image, 1), box._replace(x=width - box.x - box.width)
         if landmarks is not None:
-            landmarks = landmarks[[1, 0, 2, 4, 3]] * (-1, 1) + (width - 1, 0)
+            landmarks = landmarks[MIRRORED] * (-1, 1) + (width - 1, 0)
     warp = cv2.getRotationMatrix2D(box.centre, rng.normal(0, 4), 1)
     image = cv2.warpAffine(image, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
     if landmarks is not None:

@@ -28,8 +28,6 @@ from vfr.vectors import evenly
 _FIT_VERSION = 1
 # Up to this many people, or once it has grown by half, a gallery refits everyone.
 _SMALL, _GROWTH = 100, 1.5
-# Up to this many people, every model is loaded and scored.
-_LOADED_WHOLE = 40
 _BATCH = 50
 
 
@@ -74,7 +72,7 @@ def is_stale(tables: Tables, recipe: Recipe) -> bool:
 
 def refresh(tables: Tables, recipe: Recipe) -> None:
     if is_stale(tables, recipe):
-        if len(tables.people()) > _LOADED_WHOLE:
+        if len(tables.people()) > _BATCH:
             notify(f"fitting the models of {tables.path} for this release; stopping loses nothing")
         rederive(tables, recipe)
 
@@ -156,10 +154,11 @@ def load_matcher(database: Database[Tables], tables: Tables, recipe: Recipe) -> 
             with database.reading() as view:
                 return model_of(view, [ids[place]])
 
-        if len(people) <= _LOADED_WHOLE:
-            scoring = Exhaustive(model_of(tables, ids), fusion)
+        cohort = model_of(tables, (ids[place] for place in templates.cohort))
+        if len(templates.cohort) == len(people):
+            scoring = Exhaustive(cohort, fusion)
         else:
-            scoring = Shortlisted(load, fusion, templates)
+            scoring = Shortlisted(cohort, load, fusion, templates)
     return recipe.matcher(list(people), scoring, templates, tables.setting("offset", 0.0))
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from vfr.detectors import DETECTORS, Detector, Haar, YuNet
 from vfr.errors import DownloadError, ModelError, SettingsError, StoreError, notify, require
 from vfr.features import FEATURES, Embedding, Feature, Lbp, Pixels
+from vfr.matching.likelihood import LikelihoodRatio
 from vfr.matching.linking import Linker
 from vfr.matching.matcher import Matcher
-from vfr.matching.normalisation import Normalisation
 from vfr.matching.regression import shipped
 from vfr.matching.templates import Templates
 from vfr.networks import Network, read_folder
@@ -82,7 +82,7 @@ class Recipe:
     @cached_property
     def linker(self) -> Linker:
         feature = self.feature
-        pair = Normalisation(feature) if isinstance(feature, Embedding) else shipped().pair
+        pair = LikelihoodRatio(feature) if isinstance(feature, Embedding) else shipped().pair
         return Linker(pair, not self.options.categories, self.options.as_published)
 
     @cached_property
@@ -263,7 +263,7 @@ RECIPES = {
             "neural",
             YuNet(),
             Embedding(),
-            Hplda(128, 8, noise_floor=1.0, fade=0.0),
+            Hplda(128, 8, noise_floor=1.0),
             Options(pause=0.15, faces=16, variants=0),
         ),
         Recipe(

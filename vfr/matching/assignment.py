@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vfr.errors import require
-from vfr.matching.linking import Cluster, pooled
+from vfr.matching.linking import FALSE_LINKS, LOOK_ALIKE_GAP, Cluster, pooled
 from vfr.matching.matcher import Matcher
 from vfr.plda import fuse_pieces
 from vfr.records import Floats, Track
@@ -19,15 +19,10 @@ _CANDIDATES = 5
 CLEAR_LEAD = float(np.log(10))
 # Below the first of each pair a face is never named; below the second it explains an "unknown".
 _FACE_SIZES, _SHARPNESSES = (14, 28), (0.06, 0.11)
-# Tracks that match different people at this rate were linked wrongly.
-_UNLINKING_RATE = 0.01
 # A piece of the main subject shares their name if it would earn it at this many times the rate.
 _LENIENCE = 10
-# Within a shot one person matches about equally well. A face that was not linked to theirs, and
-# whose log odds are this much lower, is likelier a look-alike.
-_LOOK_ALIKE_GAP = 8.0
-# Two faces with these log odds are both the person, as in a mirror. The main subject has the name.
-_CERTAIN = 7.0
+# Log odds beyond doubt. Two such matches are both true: a mirror, or one person under two names.
+_CERTAIN = 12.0
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,8 @@ def judge(cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
     if matcher.categories:
         ranked = (Candidate(names[i], float(scores[i]), None) for i in _best(scores))
         return Decision(tuple(ranked), reason=None)
-    calibrated = matcher.calibrated(cluster.template[None])[0].astype(float)
+    weight = cluster.weights.sum(keepdims=True)
+    calibrated = matcher.calibrated(cluster.template[None], weight, scores[None])[0].astype(float)
     for person, same in cluster.labels.items():
         if same:
             confirmed = (Candidate(names[person], float(calibrated[person]), 1.0),)
@@ -91,7 +87,7 @@ def judge(cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
         reason = None
     elif not passes.any():
         reason = flaw(cluster, 1) or Reason.NO_MATCH
-    elif passes[best] and (np.delete(odds, best) <= odds[best] - CLEAR_LEAD).all():
+    elif passes[best] and (np.delete(odds, best) <= min(odds[best] - CLEAR_LEAD, _CERTAIN)).all():
         reason = flaw(cluster)
     else:
         reason = Reason.TOO_CLOSE
@@ -100,7 +96,7 @@ def judge(cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
 
 def unlinked(clusters: Iterable[Cluster], matcher: Matcher) -> Iterator[Cluster]:
     """A link can be wrong: a track that by itself is somebody else leaves its cluster."""
-    threshold = matcher.calibrator.threshold(_UNLINKING_RATE)
+    threshold = matcher.calibrator.threshold(FALSE_LINKS)
     for cluster in clusters:
         strays = []
         if len(cluster.tracks) > 1 and not any(cluster.labels.values()):
@@ -148,7 +144,7 @@ def exclusive(
     for each in assignments:
         if (name := each.decision.name) and not matcher.categories:
             own, odds = holders[name, each.track.shot], each.decision.log_odds
-            is_look_alike = own.best - odds > _LOOK_ALIKE_GAP and not policy.closed_set
+            is_look_alike = own.best - odds > LOOK_ALIKE_GAP and not policy.closed_set
             if odds < np.inf and (is_look_alike or own.overlap(each.track)):
                 each = replace(each, decision=replace(each.decision, reason=Reason.TOO_CLOSE))
             else:

@@ -10,6 +10,11 @@ import numpy as np
 from vfr.matching.templates import Templates
 from vfr.records import Floats
 
+# The total quality of the faces behind each template, on both sides of a comparison.
+Weights = tuple[Floats, Floats]
+# That of enrolled faces, which have passed a check, and of those whose quality is not at hand.
+SURE = np.array([100.0])
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Calibrator(ABC):
@@ -20,27 +25,34 @@ class Calibrator(ABC):
     odds: tuple[float, float] = (1.0, 1 - math.log(100))  # slope and offset to a mate's log odds
 
     bears_pose: ClassVar[bool] = False  # whether a face still matches itself once it has turned
+    tracking_rate: ClassVar[float] = 0.005  # the false match rate at which a track goes on
 
     @abstractmethod
-    def compare(self, ours: Floats, theirs: Floats) -> Floats:
+    def compare(self, ours: Floats, theirs: Floats, weights: Weights = (SURE, SURE)) -> Floats:
         """Verification: (ours, theirs) scores."""
+
+    def compare_among(self, ours: Floats, theirs: Floats, weights: Weights) -> Floats:
+        """The same, when `theirs` are different people, and so each a cohort for the others."""
+        return self.compare(ours, theirs, weights)
 
     @abstractmethod
     def for_gallery(self, templates: Templates) -> "Calibrator":
         """The one for `identify`, whose rates are of a non-mate's best match among these."""
 
     @abstractmethod
-    def identify(self, probes: Floats, templates: Templates) -> Floats:
-        """(probes, templates) scores, each in the light of the rest of the gallery."""
+    def identify(
+        self, probes: Floats, templates: Templates, weights: Floats, scores: Floats | None
+    ) -> Floats:
+        """(probes, people), each in the light of the others; from the scorer's `scores`, if any."""
 
     def is_unrecognisable(self, template: Floats) -> bool:
         """Whether the descriptor itself shows that its face could be anybody's."""
         return False
 
-    def verify(self, descriptor: Floats, template: Floats, rate: float) -> tuple[float, bool]:
-        """The log odds of one person, and whether they match at this false match rate."""
+    def verify(self, descriptor: Floats, template: Floats) -> tuple[float, bool]:
+        """The log odds that a face is that of its track so far, and whether they match."""
         score = self.compare(descriptor[None], template[None])[0, 0]
-        return float(self.log_odds(score)), bool(score >= self.threshold(rate))
+        return float(self.log_odds(score)), bool(score >= self.threshold(self.tracking_rate))
 
     def threshold(self, rate: float) -> float:
         """The score that this share of non-mates reach."""

@@ -13,11 +13,10 @@ from functools import cache
 import numpy as np
 
 from vfr.matching.calibration import Calibrator
+from vfr.matching.linking import FALSE_LINKS
 from vfr.records import Floats, Ints
 from vfr.vectors import evenly, unit
 
-# The chance that a face is clustered with somebody else's.
-_FALSE_LINKS = 0.01
 _ROUNDS = 12
 _CELLS_OF_A_CLUSTER, _LARGEST_CELL = 3, 3000
 # Sketches are approximate, so pairs this many of the calibrator's tails short are compared too.
@@ -40,7 +39,7 @@ class Clustering:
         calibrator: Calibrator,
     ) -> None:
         self._templates_of, self._are_two, self._calibrator = templates_of, are_two, calibrator
-        self._threshold = calibrator.threshold(_FALSE_LINKS / max(len(sketches) - 1, 1))
+        self._threshold = calibrator.threshold(FALSE_LINKS / max(len(sketches) - 1, 1))
         # A cluster goes by its leader, under whom its mean sketch and template are kept.
         self._members = {face: [face] for face in range(len(sketches))}
         self._leader, self._sketches = np.arange(len(sketches)), sketches.copy()

@@ -11,11 +11,14 @@ from vfr.matching.templates import closeness
 from vfr.records import Floats, Track
 from vfr.vectors import unit
 
-# The chance that a track is linked to anybody else's.
-_FALSE_LINKS = 0.005
+# The chance that a face is put with somebody else's: in a clip, in an index, or with a name.
+FALSE_LINKS = 0.01
+# Within a shot, one person's good faces match far better than is asked of other days' faces.
+# One that falls this far short, in log odds, is likelier a look-alike's.
+LOOK_ALIKE_GAP = 8.0
 # A clip mostly stays with its subject, so far less is asked of a track to count as theirs
 # if it takes over from them: within this many seconds, at about their size.
-_FALSE_SUBJECT, _FALSE_TAKEOVER = 0.005, 0.5
+_FALSE_TAKEOVER = 0.5
 _TAKEOVER_SECONDS, _TAKEOVER_GROWTH = 3.0, 1.35
 # It may then lie only this much further from them than their own frames do, or than steady ones.
 _SLACK, _STEADY = 0.2, 3.2
@@ -89,14 +92,19 @@ class Linker:
             return [Cluster((track,)) for track in tracks]
         tracks = sorted(tracks, key=lambda track: -track.weight)
         starts, ends = Cluster(tuple(tracks)).spans.T
+        shots, calibrator = np.array([track.shot for track in tracks]), self.calibrator
         members: list[list[Track]] = []
         homes, weights = np.zeros(len(tracks), int), np.zeros(len(tracks))
         templates = np.zeros((len(tracks), len(tracks[0].template)), np.float32)
         for at, track in enumerate(tracks):
             if home := len(members):
-                scores = self.calibrator.compare(track.template[None], templates[:home])[0]
+                both = np.array([track.weight]), weights[:home]
+                scores = calibrator.compare_among(track.template[None], templates[:home], both)[0]
                 scores[homes[:at][(starts[:at] <= ends[at]) & (starts[at] <= ends[:at])]] = -np.inf
-                if scores.max() >= self.calibrator.threshold(_FALSE_LINKS / home):
+                if calibrator.bears_pose and track.weight >= 1:
+                    scores[homes[:at][shots[:at] == track.shot]] -= LOOK_ALIKE_GAP
+                chances = int(np.isfinite(scores).sum()) or 1
+                if scores.max() >= calibrator.threshold(FALSE_LINKS / chances):
                     home = int(scores.argmax())
             members += [[]] * (home == len(members))
             members[home].append(track)
@@ -108,7 +116,7 @@ class Linker:
         """The most prominent cluster, then those that are probably the same person."""
         if not clusters:
             return []
-        threshold = self.calibrator.threshold(_FALSE_SUBJECT / max(len(clusters) / 10, 1))
+        threshold = self.calibrator.threshold(FALSE_LINKS / len(clusters))
         lead, *rest = sorted(clusters, key=lambda each: -each.prominence(size))
         subject = [lead]
         rest = [each for each in rest if each.side >= _SMALLEST_SHARE_OF_SUBJECT * lead.side]

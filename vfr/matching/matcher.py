@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vfr.matching.calibration import Calibrator
+from vfr.matching.calibration import SURE, Calibrator
 from vfr.matching.linking import Linker
 from vfr.matching.templates import Templates
 from vfr.plda import fuse
 from vfr.records import Floats
 from vfr.scorers.base import FrameModel, Model, Scoring, score_track
-from vfr.vectors import best_by_owner
 
 _SHORTLIST = 16
 
@@ -27,19 +26,20 @@ class Exhaustive:
 
 @dataclass(frozen=True, eq=False)
 class Shortlisted:
-    """Scores the people with the nearest templates. The others get the shortlist's lowest."""
+    """Scores the cohort and the people with the nearest templates. The others get the lowest."""
 
+    cohort: FrameModel
     model_of: Callable[[int], FrameModel]  # of one person
     fusion: str
     templates: Templates
 
     def score(self, vectors: Floats, weights: Floats, template: Floats) -> Floats:
+        cohort, scores = self.templates.cohort, np.empty(self.templates.people)
         cosines = self.templates.cosines(template[None].astype(np.float32))[0]
-        shortlist = np.argsort(-cosines)[:_SHORTLIST]
-        models = map(self.model_of, shortlist.tolist())
+        shortlist = np.setdiff1d(np.argsort(-cosines)[:_SHORTLIST], cohort)
+        models = self.cohort, *map(self.model_of, shortlist.tolist())
         exact = fuse(np.hstack([own.score_frames(vectors) for own in models]), self.fusion, weights)
-        scores = np.full(len(cosines), exact.min(), np.float32)
-        scores[shortlist] = exact
+        scores[:], scores[np.append(cohort, shortlist)] = exact.min(), exact
         return scores
 
 
@@ -52,7 +52,11 @@ class Matcher:
     linker: Linker
     categories: bool = False  # the names are labels that many people share
 
-    def calibrated(self, probes: Floats) -> Floats:
-        """(probes, people) scores of templates, to set against the calibrator's thresholds."""
-        scores = self.calibrator.identify(probes, self.templates)
-        return best_by_owner(scores, self.templates.owners)
+    def calibrated(
+        self, probes: Floats, weights: Floats = SURE, scores: Floats | None = None
+    ) -> Floats:
+        """(probes, people) scores, to set against the calibrator's thresholds.
+
+        Without the scorer's `scores` of the probes, their templates give a quick estimate.
+        """
+        return self.calibrator.identify(probes, self.templates, weights, scores)

@@ -8,9 +8,10 @@ from importlib.resources import files
 import msgspec
 import numpy as np
 
-from vfr.matching.calibration import Calibrator
+from vfr.matching.calibration import SURE, Calibrator, Weights
 from vfr.matching.templates import Features, Templates, pair_features
 from vfr.records import Floats
+from vfr.vectors import best_by_owner
 
 # The rate at which the pair calibrator alone may give a name. It is made for pieces of one video,
 # and non-mates' whole clips have passed it 20 times as often as it says.
@@ -25,11 +26,13 @@ class Regression(Calibrator):
     # Another such sum, with its offset, that counts when it is the greater.
     alternative: tuple[dict[str, float], float] | None = None
 
-    def compare(self, ours: Floats, theirs: Floats) -> Floats:
+    def compare(self, ours: Floats, theirs: Floats, weights: Weights = (SURE, SURE)) -> Floats:
         return self._score(pair_features(ours, theirs))
 
-    def identify(self, probes: Floats, templates: Templates) -> Floats:
-        return self._score(templates.features(probes))
+    def identify(
+        self, probes: Floats, templates: Templates, weights: Floats, scores: Floats | None
+    ) -> Floats:
+        return best_by_owner(self._score(templates.features(probes)), templates.owners)
 
     def for_gallery(self, templates: Templates) -> "Regression":
         gallery, largest, count = shipped().gallery, shipped().largest, len(templates.owners)

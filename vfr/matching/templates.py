@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from vfr.matching.normalisation import sum_of_others
 from vfr.plda.em import loadings
 from vfr.records import FaceSet, Floats, Ints
 from vfr.vectors import best_by_owner, evenly, unit
@@ -17,7 +18,7 @@ from vfr.vectors import best_by_owner, evenly, unit
 Features = dict[str, Floats]
 
 _WHITENED_AXES, _WHITENING_ROWS = 32, 1500
-_COHORT = 200
+_COHORT, _PEERS = 40, 200
 
 
 def closeness(cosines: Floats) -> Floats:
@@ -105,13 +106,22 @@ class Templates:
     def people(self) -> int:
         return int(self.owners[-1]) + 1
 
+    @property
+    def cohort(self) -> Ints:
+        """The people against whom every face is scored, however many are enrolled."""
+        return evenly(self.people, _COHORT)
+
+    @cached_property
+    def directions(self) -> Floats:
+        return unit(self.means)
+
     def cosines(self, probes: Floats) -> Floats:
         """(probes, people) cosines about the gallery's centre: quick, and enough to shortlist."""
         return best_by_owner(self._centred_cosines(probes), self.owners)
 
     def features(self, probes: Floats) -> Features:
         """Features for each of `probes` against each template."""
-        whitened = closeness(unit(self.whitening(probes)) @ self._directions.T)
+        whitened = closeness(unit(self.whitening(probes)) @ self._whitened.T)
         centred = self._centred_cosines(probes)
         cohort_mean, _ = self._cohort_statistics(whitened)
         _, cohort_deviation = self._cohort_statistics(centred)
@@ -136,9 +146,7 @@ class Templates:
     def _cohort_statistics(self, values: Floats) -> tuple[Floats, Floats]:
         """For each template, the mean and deviation of the other people's best values."""
         best, others = best_by_owner(values, self.owners), max(self.people - 1, 1)
-        mean, square = (
-            (each.sum(axis=1, keepdims=True) - each) / others for each in (best, best**2)
-        )
+        mean, square = sum_of_others(best) / others, sum_of_others(best**2) / others
         return mean[:, self.owners], np.sqrt(np.maximum(square - mean**2, 0))[:, self.owners]
 
     def _runner_up(self, values: Floats) -> Floats:
@@ -151,8 +159,8 @@ class Templates:
 
     @cached_property
     def _cohort_similarity(self) -> Floats:
-        cohort = evenly(len(self.owners), _COHORT)
-        values = closeness(unit(self.means) @ unit(self.means[cohort]).T)
+        cohort = evenly(len(self.owners), _PEERS)
+        values = closeness(self.directions @ self.directions[cohort].T)
         return (
             np.ma.masked_array(values, self.owners[:, None] == self.owners[cohort])
             .mean(1)
@@ -160,7 +168,7 @@ class Templates:
         )
 
     @cached_property
-    def _directions(self) -> Floats:
+    def _whitened(self) -> Floats:
         return unit(self.whitened)
 
     @cached_property

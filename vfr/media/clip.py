@@ -1,11 +1,11 @@
 """What every kind of footage offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from vfr.records import ClipInfo, Frame
+from vfr.records import ClipInfo, Frame, Span
 
 
 class Clip(ABC):
@@ -37,6 +37,10 @@ class Clip(ABC):
     @abstractmethod
     def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
         """Every frame, or about `rate` a second. Raises MediaError if not one can be read."""
+
+    def frames_within(self, spans: Sequence[Span]) -> Iterator[tuple[Span, list[Frame]]]:
+        """Once `frames` is exhausted: all from one of those to a later one, where it can seek."""
+        return iter(())
 
     def info(self, shots: tuple[float, ...]) -> ClipInfo:
         """Once `frames` is exhausted."""

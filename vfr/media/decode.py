@@ -17,7 +17,7 @@ from vfr.media.sampling import Sampler, Sparer
 
 Packet: TypeAlias = "av.Packet[Any]"
 
-_JOINABLE_FORMATS = ("mpeg", "mpegts")
+JOINABLE_FORMATS = ("mpeg", "mpegts")
 _STANDALONE_CODECS = ("mjpeg", "prores", "dnxhd", "dvvideo")
 _REORDERING_CODECS = ("h264", "hevc", "mpeg1video", "mpeg2video")
 _PROGRESSIVE = 1  # FFmpeg's field order
@@ -50,7 +50,7 @@ class Decoder:
         self._sparer = Sparer()
         self._tick = float(self.stream.time_base or 0)
         self._period = frame_period(self.stream)
-        self._clock = Clock(joinable=format_of(container) in _JOINABLE_FORMATS)
+        self._clock = Clock(joinable=format_of(container) in JOINABLE_FORMATS)
         # AVI stamps packets in decoding order only; FFmpeg's guess at the other order is unsound.
         self._has_pts = format_of(container) != "avi"
 

@@ -1,8 +1,10 @@
 """A video file as a clip."""
 
+import math
 import re
-from collections.abc import Generator
-from contextlib import closing
+from bisect import bisect
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,21 +14,24 @@ import av
 from vfr.errors import MediaError
 from vfr.media.background import read_ahead
 from vfr.media.clip import Clip
+from vfr.media.clock import LEAP
 from vfr.media.container import format_of, open_container, video_stream
 from vfr.media.convert import Converter
 from vfr.media.damage import Faults
-from vfr.media.decode import Decoded, Decoder, listed_times
+from vfr.media.decode import JOINABLE_FORMATS, Decoded, Decoder, listed_times
 from vfr.media.files import reading
 from vfr.media.sampling import Sampler
 from vfr.media.sections import WHOLE, Section, transport_sections
-from vfr.records import Frame
+from vfr.records import Frame, Span
 
+_ROUNDING = 2e-3  # of a time, in seconds
 _TIMECODE = re.compile(r"(\d\d:){2}\d\d[:;]\d{2,3}")
 
 
 class Video(Clip):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
+        self._keys: list[float] = []  # the times of the key frames read
         with open_container(path) as container:
             stream = video_stream(container)
             self._is_transport = format_of(container) == "mpegts"
@@ -61,6 +66,34 @@ class Video(Clip):
     def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
         return read_ahead(self._read(Sampler(rate)))
 
+    def frames_within(self, spans: Sequence[Span]) -> Iterator[tuple[Span, list[Frame]]]:
+        """A span is left out if its frames are not where their times say, as in joined files."""
+        if not spans:
+            return
+        with (
+            suppress(av.FFmpegError, IndexError),
+            reading(),
+            open_container(self.path) as container,
+        ):
+            converter, time = Converter(stream := video_stream(container)), -math.inf
+            # A stream with no index lands only near the time sought.
+            early = 1.0 if format_of(container) in JOINABLE_FORMATS else -_ROUNDING
+            for start, end in spans:
+                key = self._keys[max(bisect(self._keys, start) - 1, 0)] if self._keys else 0.0
+                if not key <= time < start:
+                    stamp = (self.first_stamp + key - early) / (stream.time_base or 1)
+                    container.seek(max(int(stamp), 0), stream=stream)
+                    pictures = container.decode(stream)
+                frames = []
+                for picture in pictures:
+                    time = math.inf if picture.pts is None else picture.time - self.first_stamp
+                    if start - _ROUNDING < time < end + _ROUNDING:
+                        frames.append(converter.convert(picture, min(time, end)))
+                    if not key - early - LEAP < time < end - _ROUNDING:
+                        break
+                if len(frames) > 1 and frames[-1].time - frames[0].time > end - start - _ROUNDING:
+                    yield (start, end), frames
+
     def times(self) -> list[float]:
         with reading(), open_container(self.path) as container:
             times = listed_times(container)
@@ -83,15 +116,14 @@ class Video(Clip):
                 faults.note_damage()
 
     def _read(self, sampler: Sampler) -> Generator[Frame, None, None]:
-        frame, faults, was_key = None, Faults(), True
+        frame, faults, self._keys = None, Faults(), []
         with closing(self._decoded(sampler, faults)) as pictures:
             for converter, decoded in pictures:
                 if frame is None:
                     self.first_stamp = decoded.stamp or 0.0
-                is_key, was_key = (
-                    decoded.picture.key_frame and not was_key,
-                    decoded.picture.key_frame,
-                )
+                if is_key := decoded.picture.key_frame:
+                    self._keys.append(decoded.time)
+                    is_key = _is_out_of_turn(self._keys)
                 if sampler.keeps(decoded.time, decoded.following, anyway=is_key):
                     try:
                         frame = converter.convert(decoded.picture, decoded.time, decoded.duration)
@@ -104,3 +136,10 @@ class Video(Clip):
             raise MediaError("damaged or empty: no frame of its video can be decoded")
         self.duration = frame.time + frame.duration
         self.damage = faults.report(self.duration)
+
+
+def _is_out_of_turn(keys: Sequence[float]) -> bool:
+    """Whether the last key frame did not simply come after the usual interval."""
+    if len(keys) < 3:
+        return False
+    return abs(keys[-1] - 2 * keys[-2] + keys[-3]) > _ROUNDING

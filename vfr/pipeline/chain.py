@@ -6,20 +6,18 @@ from contextlib import closing
 from pathlib import Path
 
 from vfr.media import open_clip
-from vfr.opencv import resize
 from vfr.pipeline.accumulate import accumulate, thinned
-from vfr.pipeline.cuts import Cuts
+from vfr.pipeline.cuts import Cuts, thumbnail_of
 from vfr.pipeline.describe import FrontEnd
 from vfr.pipeline.detect import Finder
 from vfr.pipeline.segment import Segmenter
+from vfr.pipeline.shots import on_exact_cuts
 from vfr.pipeline.track import Tracker
 from vfr.progress import Progress, ignore
-from vfr.records import Detection, Footage, Frame, Image, Track, TrackChunk
+from vfr.records import Detection, Footage, Frame, Span, Track, TrackChunk
 from vfr.scorers.base import Scoring
 
-_THUMBNAIL_SIDE = 160
-# Frames examined a second, beside key frames. A cut that is not on one is placed within 0.2 s.
-_RATE = 7.5
+_RATE = 7.5  # frames examined a second, beside key frames
 
 
 class Chain:
@@ -39,17 +37,15 @@ class Chain:
         self._tracker = Tracker()
         self._segmenter = Segmenter(parts, stills=stills, sparseness=sparseness, live=live)
         self._newest_track = self.shot = 0
-        self._time = -math.inf  # of the last frame
+        self.time = -math.inf  # of the last frame that was not passed over
 
     def step(self, frame: Frame) -> list[TrackChunk]:
-        thumbnail = _thumbnail(frame.image)
+        thumbnail = thumbnail_of(frame.image)
         if not self._stills and self._cuts.is_flash(thumbnail, frame.time):
             return []
         is_cut = self._cuts.step(thumbnail, frame.time) or self._stills
-        if is_cut and frame.is_key:
-            self._segmenter.extend(self._time, frame.time)
-        chunks = self.flush() if is_cut else self._expire(self._time)
-        self._time = frame.time
+        chunks = self.flush() if is_cut else self._expire(self.time)
+        self.time = frame.time
         faces = self._finder.step(frame, thumbnail, self._tracker.expected(frame.time))
         for track, face in sorted(self._tracker.step(faces, frame.time).items()):
             earlier = self._finder.before(face) if track > self._newest_track else []
@@ -83,17 +79,23 @@ def examine(
 
     Each keeps up to `keep` samples, or its share by weight of `keep_in_all` if that is less.
     """
-    clip, shots = open_clip(path), dict[int, float]()
+    clip, cuts, unsure = open_clip(path), list[Span](), list[Span]()
     stills = clip.is_photo or clip.stills
     every_frame |= parts.exhaustive
     chain = Chain(parts, stills=stills, sparseness=0 if every_frame else sparseness)
 
     def chunks() -> Iterator[TrackChunk]:
+        last_end = math.inf
         with closing(clip.frames(None if every_frame or stills else _RATE)) as frames:
             for frame in frames:
                 progress(path, min(frame.time / (clip.expected_duration or math.inf), 0.99))
+                span = chain.time, frame.time
                 yield from chain.step(frame)
-                shots.setdefault(chain.shot, frame.time)
+                if chain.shot > len(cuts):
+                    cuts.append(span)
+                    if frame.time > last_end + 1e-3 and not frame.is_key:
+                        unsure.append(span)
+                last_end = frame.time + frame.duration
         yield from chain.flush()
 
     tracks: list[Track] = []
@@ -101,10 +103,4 @@ def examine(
         tracks.append(track)
         if keep_in_all and sum(len(each.samples) for each in tracks) > 2 * keep_in_all:
             tracks = thinned(tracks, keep_in_all)
-    return Footage(clip.info(tuple(shots.values())), tuple(tracks))
-
-
-def _thumbnail(image: Image) -> Image:
-    scale = min(_THUMBNAIL_SIDE / max(image.shape[:2]), 1)
-    height, width = (max(round(length * scale), 1) for length in image.shape[:2])
-    return resize(image, width, height)
+    return on_exact_cuts(clip, cuts, unsure, tracks)

@@ -8,9 +8,8 @@ from vfr.pipeline.crop import glimpse
 from vfr.pipeline.describe import Verifier
 from vfr.records import Box, Detection, Floats, Sample
 
-# An outlier fails to match its track at this false match rate, and so much worse than is usual
-# there: to LBP, a head that keeps turning never matches well.
-_FALSE_MATCH_RATE, _DROP = 0.005, 4.0
+# To LBP a head that keeps turning never matches, so an outlier must do so much worse than is usual.
+_DROP = 4.0
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
 # Only good faces on both sides can disagree: a profile, or a blur, is unlike its owner too.
 _GOOD = 0.2
@@ -51,7 +50,7 @@ class Continuity:
         is_good = sample.quality >= _GOOD and not verifier.is_unrecognisable(sample.descriptor)
         if self._has_good:
             template = np.asarray(self._sum) / self._weight
-            log_odds, matches = verifier.verify(sample.descriptor, template, _FALSE_MATCH_RATE)
+            log_odds, matches = verifier.verify(sample.descriptor, template)
             change = min(log_odds, _SAME_PICTURE) - self._usual_odds
             if not matches and (strict or verifier.bears_pose or change < -_DROP):
                 return False if is_good else None

@@ -10,7 +10,7 @@ import numpy as np
 from vfr.detectors import Detector
 from vfr.errors import StoreError
 from vfr.opencv import cut_square
-from vfr.records import Box, Crop, Face, Floats, Image, Snapshot
+from vfr.records import MIRRORED, Box, Crop, Face, Floats, Image, Snapshot
 from vfr.vectors import unit
 
 # Room round the face for any other detector's box or any embedder's template.
@@ -29,31 +29,48 @@ def cut_out(image: Image, face: Face) -> Crop:
     return Crop(picture, face.mapped(scale, (-x * scale, -y * scale)))
 
 
-def measured(crop: Crop, detector: Detector) -> Crop | None:
-    """The crop with its face placed exactly by `detector`, if that sees one."""
+def measured(crop: Crop, detector: Detector, *, twice: bool = False) -> Crop | None:
+    """The crop with its face placed exactly by `detector`, if that sees one.
+
+    With `twice` its mirror image is measured too, which halves the landmarks' error variance.
+    """
     if (face := detector.measure(crop.image, crop.face.box)) is None:
         return None
-    # Landmarks turn less than a tilted head does, and are right only once it is upright.
-    seen, angle, size = face, 0.0, crop.image.shape[1::-1]
+    if face.landmarks is None:
+        return Crop(crop.image, face)
+    # Landmarks turn about half as far as a tilted head does, so it is turned while that helps.
+    angle = 0.0
     for _ in range(3):
-        if abs(roll := _roll(seen)) < _UPRIGHT:
+        if abs(roll := _roll(face) - angle) < _UPRIGHT:
             break
-        angle += 1.5 * roll
-        warp = cv2.getRotationMatrix2D(face.box.centre, angle, 1)
-        straight = cv2.warpAffine(crop.image, warp, size, borderMode=cv2.BORDER_REPLICATE)
-        again = detector.measure(straight, face.box)
-        if again is None or again.landmarks is None or again.score < face.score - 0.05:
+        again = _measured_turned(Crop(crop.image, face), detector, angle + 2 * roll)
+        if again is None or again.score <= face.score:
             break
-        seen, back = again, cv2.invertAffineTransform(warp)
-        face = Face(face.box, again.score, again.landmarks @ back[:, :2].T + back[:, 2])
+        face, angle = again, angle + 2 * roll
+    if twice and (other := _measured_turned(Crop(crop.image, face), detector, angle, mirror=True)):
+        face = replace(face, landmarks=np.array([face.landmarks, other.landmarks]).mean(axis=0))
     return Crop(crop.image, face)
 
 
+def _measured_turned(
+    crop: Crop, detector: Detector, angle: float, *, mirror: bool = False
+) -> Face | None:
+    """The face as found in a turned copy, with its landmarks carried back."""
+    box, size = crop.face.box, crop.image.shape[1::-1]
+    warp = cv2.getRotationMatrix2D(box.centre, angle, 1)
+    if mirror:
+        warp[0] = np.array([0, 0, 2 * box.centre[0]]) - warp[0]
+    turned = cv2.warpAffine(crop.image, warp, size, borderMode=cv2.BORDER_REPLICATE)
+    if (face := detector.measure(turned, box)) is None or face.landmarks is None:
+        return None
+    points = cv2.transform(face.landmarks[None], cv2.invertAffineTransform(warp))[0]
+    return Face(box, face.score, points[MIRRORED] if mirror else points)
+
+
 def _roll(face: Face) -> float:
-    """Degrees clockwise, by the line from mouth to eyes. Landmarks of small faces cannot tell."""
-    if face.landmarks is None or face.box.side < _FULL_SIZE:
-        return 0.0
-    x, y = face.landmarks[:2].mean(axis=0) - face.landmarks[3:].mean(axis=0)
+    """Degrees clockwise, by the line from mouth to eyes."""
+    points = np.asarray(face.landmarks)
+    x, y = points[:2].mean(axis=0) - points[3:].mean(axis=0)
     return math.degrees(math.atan2(x, -y))
 
 

@@ -2,11 +2,15 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
+from itertools import pairwise
 
 import cv2
 
-from vfr.records import Image
+from vfr.opencv import resize
+from vfr.records import Frame, Image
 
+_THUMBNAIL_SIDE = 160
 # Mean change of a pixel, in grey levels, below which nothing is a cut.
 _FLOOR = 6.0
 # A cut changes this many times more than any of the frames before it did.
@@ -39,11 +43,11 @@ class Cuts:
         previous, self._previous = self._previous, (thumbnail, time)
         if previous is None or previous[0].shape != thumbnail.shape:
             return True
-        change = cv2.norm(previous[0], thumbnail, cv2.NORM_L1) / thumbnail.size
+        change = _change(previous[0], thumbnail)
         elapsed = max(time - previous[1], 1e-3)
         # Frames that lie further apart differ more, though less than in proportion.
         usual = max(
-            (past * math.sqrt(min(max(elapsed / over, 1), 4)) for past, over in self._motion),
+            (past * math.sqrt(min(max(elapsed / over, 1 / 4), 4)) for past, over in self._motion),
             default=_FLOOR,
         )
         # A new shot may move more than the old one did, yet far less than the cut.
@@ -53,3 +57,20 @@ class Cuts:
             self._motion.append((change, elapsed))
         self._last_cut = change * is_cut
         return is_cut
+
+
+def exact_cut(frames: Iterable[Frame]) -> float | None:
+    """When the new shot starts among consecutive frames. None if the change was only motion."""
+    small = [(thumbnail_of(frame.image), frame.time) for frame in frames]
+    change, time = max((_change(old, new), time) for (old, _), (new, time) in pairwise(small))
+    return time if change > _FLOOR else None
+
+
+def thumbnail_of(image: Image) -> Image:
+    scale = min(_THUMBNAIL_SIDE / max(image.shape[:2]), 1)
+    height, width = (max(round(length * scale), 1) for length in image.shape[:2])
+    return resize(image, width, height)
+
+
+def _change(before: Image, after: Image) -> float:
+    return cv2.norm(before, after, cv2.NORM_L1) / after.size

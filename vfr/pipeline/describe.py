@@ -18,7 +18,7 @@ class Verifier(Protocol):
 
     bears_pose: ClassVar[bool]
 
-    def verify(self, descriptor: Floats, template: Floats, rate: float) -> tuple[float, bool]: ...
+    def verify(self, descriptor: Floats, template: Floats) -> tuple[float, bool]: ...
 
     def is_unrecognisable(self, template: Floats) -> bool: ...
 
@@ -71,6 +71,6 @@ class Describer:
         shape = (face.box.width, face.box.height, face.score)
         if self.reuses_places and self._placed and self._placed[0] == shape:
             return Crop(crop.image, self._placed[1])
-        exact = measured(crop, self.front_end.detector)
+        exact = measured(crop, self.front_end.detector, twice=self.stills)
         self._placed = (shape, exact.face) if exact else None
         return exact

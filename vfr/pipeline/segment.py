@@ -14,6 +14,8 @@ from vfr.records import Detection, Sample, TrackChunk
 
 _MOST_SAMPLES, _MOST_DETECTIONS = 32, 512  # of a chunk
 _GAP = 0.6  # seconds
+# A face seen for fewer seconds, beside one that lasts, is a second box or a blend of two shots.
+_SLIVER = 0.15
 
 
 @dataclass
@@ -22,6 +24,7 @@ class _Open:
 
     number: int
     shot: int
+    start: float
     schedule: Schedule
     describer: Describer
     continuity: Continuity
@@ -39,6 +42,12 @@ class _Open:
         return self.step > _GAP
 
     @property
+    def is_somebody_else(self) -> bool:
+        """Whether outliers have lasted longer than a grimace or a passing hand does."""
+        times = [each.time for each in self.outliers]
+        return bool(times) and (self.is_sparse or times[-1] - times[0] >= _GAP / 2)
+
+    @property
     def is_full(self) -> bool:
         return len(self.samples) >= _MOST_SAMPLES or len(self.trajectory) >= _MOST_DETECTIONS
 
@@ -51,6 +60,7 @@ class Segmenter:
         self._batch = 1 if live else _MOST_SAMPLES
         self._open: dict[int, _Open] = {}
         self._numbers = count(1)
+        self._lasting = -math.inf  # when a track that is no sliver was last seen
 
     def step(self, number: int, detection: Detection, shot: int) -> Iterator[TrackChunk]:
         frame = detection.frame
@@ -63,20 +73,16 @@ class Segmenter:
         track.trajectory.append((frame.time, *(value * frame.zoom for value in detection.face.box)))
         track.seen, track.end = frame.time, frame.time + frame.duration
         track.step = frame.duration
+        if track.confirmed and track.end - track.start >= _SLIVER:
+            self._lasting = track.end
         seen = track.continuity.see(detection)
         if track.schedule.is_due(detection, seen, urgent=after_gap or bool(track.outliers)):
             self._sample(track)
-        if len(track.outliers) >= (1 if track.is_sparse else 2):
+        if track.is_somebody_else:
             yield from self._split(number)
         elif track.is_full or (len(track.samples) >= self._batch and not track.outliers):
             track.outliers.clear()
             yield from self._pass_on(track, is_last=False)
-
-    def extend(self, seen: float, until: float) -> None:
-        """The faces that were last `seen` then stayed until a cut."""
-        for track in self._open.values():
-            if track.seen == seen:
-                track.end = until
 
     def close(self, number: int) -> Iterator[TrackChunk]:
         self._sample(self._open[number])
@@ -88,7 +94,8 @@ class Segmenter:
         front_end, sparseness = self._front_end, self._sparseness
         schedule = Schedule(start, front_end.pause, sparseness)
         describer = Describer(front_end, self._stills, not (sparseness or front_end.exhaustive))
-        return _Open(next(self._numbers), shot, schedule, describer, Continuity(front_end.verifier))
+        continuity = Continuity(front_end.verifier)
+        return _Open(next(self._numbers), shot, start, schedule, describer, continuity)
 
     def _sample(self, track: _Open) -> None:
         if (detection := track.schedule.take()) and (sample := track.describer.sample(detection)):
@@ -121,7 +128,9 @@ class Segmenter:
         yield from self._pass_on(old, is_last=True)
 
     def _pass_on(self, track: _Open, *, is_last: bool) -> Iterator[TrackChunk]:
-        if not (track.confirmed or track.is_full):
+        is_sliver = track.end - track.start < _SLIVER
+        is_sliver &= abs(track.start - self._lasting) < 2 * _SLIVER
+        if (is_sliver or not track.confirmed) and not track.is_full:
             return  # it may yet prove to be a face
         # What came after the latest sample may yet prove to be somebody else.
         until = track.samples[-1].time if track.samples and not is_last else math.inf

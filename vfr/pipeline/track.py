@@ -38,7 +38,8 @@ class _Motion:
         """Below 1 if `box` could be this face at `time`."""
         moved = math.dist(box.centre, self.expected(time).centre) / self.box.side
         grown = abs(math.log(box.side / self.box.side))
-        misfit = math.hypot(moved / 0.8, grown / 0.5)
+        # The longer a head is turned away, the more its box may have changed.
+        misfit = math.hypot(moved / 0.8, grown / (0.5 * (1 + min(time - self.time, 1))))
         # A detector may box only part of a turned face, or the whole head.
         return min(misfit, 0.99) if box.coincides(self.expected(time)) and grown < 0.8 else misfit
 

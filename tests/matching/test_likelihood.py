@@ -4,19 +4,20 @@ import numpy as np
 import pytest
 
 from vfr.features import Embedding
-from vfr.matching.normalisation import Normalisation
+from vfr.matching.calibration import SURE
+from vfr.matching.likelihood import LikelihoodRatio
 from vfr.matching.templates import Templates
 from vfr.records import FaceSet
 from vfr.vectors import unit
 
 SIZE = 128
 # That 1 pair in 1,000 of random directions reaches.
-PAIR = Normalisation(Embedding(threshold=0.27))
+PAIR = LikelihoodRatio(Embedding(threshold=0.27))
 
 
 @pytest.fixture(autouse=True)
 def junk(monkeypatch):
-    monkeypatch.setattr("vfr.matching.normalisation.junk_of", lambda _: np.eye(SIZE)[:2])
+    monkeypatch.setattr("vfr.matching.likelihood.junk_of", lambda _: np.eye(SIZE)[:2])
 
 
 def faces(rng, count, *, kinship=0.0, axis=2):
@@ -29,7 +30,7 @@ def margins(probes, enrolled):
     """(probes, people) scores above the threshold for 1%."""
     templates = Templates.fit([FaceSet(n, face[None]) for n, face in enumerate(enrolled)])
     calibrator = PAIR.for_gallery(templates)
-    return calibrator.identify(probes, templates) - calibrator.threshold(0.01)
+    return calibrator.identify(probes, templates, SURE, None) - calibrator.threshold(0.01)
 
 
 @pytest.mark.parametrize(("people", "kinship"), [(1, 0), (5, 0), (300, 0), (2, 0.05), (100, 0.3)])
