@@ -60,12 +60,28 @@ def test_a_tight_head_crop(either_gallery, tmp_path):
     assert vfr.identify(tight, either_gallery, closed_set=True).name == "person05"
 
 
+def test_a_tight_head_crop_earns_its_name_from_an_embedder(neural_gallery, tmp_path):
+    # LBP's box takes in the backdrop, which such a crop lacks.
+    tight = write_photo(tmp_path / "tight.pgm", orl_photo(5, 1), "L")
+    assert vfr.identify(tight, neural_gallery).name == "person05"
+
+
+@pytest.mark.parametrize(
+    ("quarters", "advice"), [(1, "a quarter clockwise"), (2, "half way"), (3, "anticlockwise")]
+)
+def test_footage_that_is_not_upright_gets_a_hint(either_gallery, tmp_path, quarters, advice):
+    clip = write_video(tmp_path / "c.mp4", [np.rot90(portrait(5), quarters).copy()] * 10)
+    with pytest.warns(vfr.VfrWarning, match=advice):
+        assert vfr.identify(clip, either_gallery).name is None
+
+
 def test_a_4k_close_up_has_its_box_in_source_pixels(either_gallery, tmp_path):
     frames = [scene((5, 1, 1920, 1080, 18), size=(3840, 2160))] * 3
     clip = write_video(tmp_path / "4k.mp4", frames, options={"preset": "ultrafast"})
     (appearance,) = vfr.identify(clip, either_gallery, closed_set=True).appearances
     assert appearance.name == "person05"
-    assert appearance.box_at(0).centre == pytest.approx((1920, 1200), abs=300)
+    # His nose is at (36, 64) of the photo's 92×112 pixels.
+    assert appearance.box_at(0).centre == pytest.approx((1740, 1220), abs=200)
 
 
 def test_a_face_that_slides_off_the_edge(either_gallery, tmp_path):

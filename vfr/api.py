@@ -10,7 +10,7 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack
 import numpy as np
 
 from vfr.archive import Index
-from vfr.errors import MediaError, require
+from vfr.errors import MediaError, notify, require
 from vfr.gallery import Gallery, GalleryLike
 from vfr.gallery.derived import RefittedError
 from vfr.jobs import in_threads
@@ -19,6 +19,7 @@ from vfr.matching.timeline import decide
 from vfr.media import find_probes
 from vfr.media.paths import AnyPath, Paths, as_path, as_paths
 from vfr.pipeline.chain import examine
+from vfr.pipeline.orientation import turning_advice
 from vfr.progress import Meter, Progress, announced, ignore
 from vfr.results import Enrolment, Identification
 from vfr.wording import some
@@ -85,6 +86,10 @@ class _Identifier:
             return self.identify(path)
         finally:
             self.progress(path, 1)
+        calibrator = matcher.linker.calibrator
+        is_blind = all(calibrator.is_unrecognisable(track.template) for track in footage.tracks)
+        if is_blind and (advice := turning_advice(path, recipe.detector)):
+            notify(f"{path}: {advice}")
         return decide(path, footage, matcher, self._policy)
 
     def result(self, path: Path) -> Identification:

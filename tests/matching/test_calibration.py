@@ -80,7 +80,7 @@ def test_an_unknown_says_why(tmp_path):
     reasons = {
         "too close to call": portrait(5, 2),
         "no match": portrait(35),
-        "face too small": cv2.resize(portrait(35), (40, 40), interpolation=cv2.INTER_AREA),
+        "face too small": scene((35, 1, 60, 60, 0.3), size=(120, 120)),
         "face blurred": cv2.GaussianBlur(portrait(35), (0, 0), 4.5),
     }
     for reason, image in reasons.items():

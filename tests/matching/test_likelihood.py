@@ -33,7 +33,7 @@ def margins(probes, enrolled):
     return calibrator.identify(probes, templates, SURE, None) - calibrator.threshold(0.01)
 
 
-@pytest.mark.parametrize(("people", "kinship"), [(1, 0), (5, 0), (300, 0), (2, 0.05), (100, 0.3)])
+@pytest.mark.parametrize(("people", "kinship"), [(1, 0), (5, 0), (300, 0), (2, 0.1), (100, 0.3)])
 def test_the_rate_holds_and_mates_are_named(people, kinship):
     rng = np.random.default_rng(0)
     enrolled, strangers = faces(rng, people, kinship=kinship), faces(rng, 3000, kinship=kinship)

@@ -59,7 +59,7 @@ def test_a_poor_enrolment_claims_no_strangers(tmp_path, recipe, models, how):
 def test_enrolment_says_why_it_refuses(tmp_path):
     photos = copies(strangers(0, 8), tmp_path, SPOILT["blurred"])
     results = vfr.enroll(photos, tmp_path / "g.vfr", name="poor", models=ARCFACE)
-    assert sum("too blurred" in (each.message or "") for each in results) >= 4
+    assert sum("too blurred" in (each.message or "") for each in results) >= 7
 
 
 @pytest.mark.parametrize("how", SPOILT)
@@ -79,7 +79,7 @@ def test_tilted_heads_are_named(sixteen, tmp_path, degrees):
     photos = [min(person.iterdir()) for person in people("probe", 16)]
     tilted = copies(photos, tmp_path, lambda image: cv2.warpAffine(image, warp, (250, 250)))
     results = zip(vfr.identify_all(tilted, sixteen), photos, strict=True)
-    assert sum(result.name == photo.parent.name for result, photo in results) >= 14
+    assert sum(result.name == photo.parent.name for result, photo in results) >= 15
 
 
 def test_calibrating_on_somebody_enrolled_changes_nothing(sixteen, tmp_path):

@@ -64,16 +64,18 @@ def test_a_flash_ends_no_appearance(gallery, tmp_path, gain):
     assert (only.name, only.start, only.end) == ("talkerA", 0, pytest.approx(3))
 
 
+def shots(*lengths):
+    """A talker after another, each before a backdrop of their own, and the frames of the cuts."""
+    takes = [take(name)[:length] for name, length in zip(TALKERS, lengths, strict=False)]
+    for number, frames in enumerate(takes):
+        left, right = np.random.default_rng(number).integers(0, 255, (2, len(frames[0]), 60, 3))
+        for frame in frames:
+            frame[:, :60], frame[:, -60:] = left, right
+    return [frame for frames in takes for frame in frames], np.cumsum([0, *lengths])
+
+
 def test_appearances_start_and_end_on_key_frames_at_cuts(gallery, tmp_path):
-    lengths = (57, 38, 43, 29)
-    frames = [frame for name, n in zip(TALKERS, lengths, strict=False) for frame in take(name)[:n]]
-    cuts = np.cumsum([0, *lengths])
-    # Another backdrop for each shot, so that the encoder sees the cuts too.
-    for number, (start, end) in enumerate(pairwise(cuts)):
-        for frame in frames[start:end]:
-            frame[:, :60], frame[:, -60:] = np.random.default_rng(number).integers(
-                0, 255, (2, len(frame), 60, 3)
-            )
+    frames, cuts = shots(57, 38, 43, 29)
     appearances = found(frames, gallery, tmp_path, options={"preset": "veryfast"})
     assert [each.name for each in appearances] == TALKERS[:4]
     times = [(each.start, each.end) for each in appearances]
@@ -107,3 +109,18 @@ def test_small_faces_in_4k_are_named(tmp_path):
     appearances = found([frame] * 10, gallery, tmp_path, options={"preset": "ultrafast"})
     assert max(each.box_at(0).side for each in appearances) < 60
     assert sorted(str(each.name) for each in appearances) == ENROLLED
+
+
+@pytest.mark.parametrize(("name", "interval"), [("c.mp4", 12), ("c.mkv", 500), ("c.ts", 30)])
+def test_cuts_between_key_frames_are_exact_too(gallery, tmp_path, name, interval):
+    frames, cuts = shots(57, 38, 43, 29)
+    options = {"preset": "veryfast", "g": str(interval), "sc_threshold": "0"}
+    result = vfr.identify(write_video(tmp_path / name, frames, options=options), gallery)
+    times = [(each.start, each.end) for each in result.appearances]
+    np.testing.assert_allclose(times, list(pairwise(cuts / 25)), atol=1e-3)
+
+
+def test_a_blended_frame_at_a_cut_is_no_appearance(gallery, tmp_path):
+    frames, _ = shots(30, 30)
+    frames[30] = dissolve(frames[29], frames[31], 0.5)
+    assert [each.name for each in found(frames, gallery, tmp_path)] == TALKERS[:2]

@@ -18,6 +18,7 @@ from vfr.matching.assignment import flaw
 from vfr.matching.templates import Templates
 from vfr.media import fingerprint
 from vfr.media.names import plain_name
+from vfr.pipeline.orientation import turning_advice
 from vfr.progress import Progress, announced
 from vfr.records import Floats, Snapshot
 from vfr.results import Enrolment, Reason
@@ -61,7 +62,8 @@ def read_clips(
             return replace(result, message=str(error)), None
         damage, faces = subject.info.damage, len(subject.snapshots)
         if not faces:
-            message = f"no face found; {damage or 'use a clip that shows one from the front'}"
+            advice = damage or turning_advice(result.source, recipe.detector)
+            message = f"no face found; {advice or 'use a clip that shows one from the front'}"
             return replace(result, status="error" if damage else "no_face", message=message), None
         if fault := _too_poor(subject, recipe):
             message = f"the face is too {fault} to identify anybody; use a better picture"

@@ -8,7 +8,7 @@ import numpy as np
 from vfr.records import Floats, Ints
 
 # The prior counts as so many people: for a mean, and for a spread, which takes more to learn.
-_MEAN_PRIOR, _SPREAD_PRIOR = 3, 10
+_MEAN_PRIOR, _SPREAD_PRIOR = 3, 20
 # A score counts for at most this many deviations above the cohort's median: it may be a mate's.
 _OUTLIER = 3.0
 

@@ -9,7 +9,7 @@ import numpy as np
 from vfr.detectors import Detector
 from vfr.features import Feature
 from vfr.pipeline.crop import cut_out, measured, quality
-from vfr.records import Crop, Detection, Face, Floats, Sample
+from vfr.records import Box, Crop, Detection, Face, Floats, Sample
 from vfr.vectors import unit
 
 
@@ -66,7 +66,11 @@ class Describer:
         return Sample(detection.frame.time, crop, vector, descriptor, weight)
 
     def _crop(self, detection: Detection) -> Crop | None:
-        crop, face = cut_out(detection.frame.image, detection.face), detection.face
+        image, face = detection.frame.image, detection.face
+        # What lies past the picture's edge is drawn as streaks, which make strangers look alike.
+        if not face.box.coincides(Box(0, 0, image.shape[1], image.shape[0])):
+            return None
+        crop = cut_out(image, face)
         # A face that was followed by its picture sits in its crop just as it did before.
         shape = (face.box.width, face.box.height, face.score)
         if self.reuses_places and self._placed and self._placed[0] == shape:

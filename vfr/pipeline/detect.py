@@ -21,6 +21,8 @@ _FULL_SCAN_SECONDS = 10.0
 _LARGE = 2.5
 # The smallest face stops growing with the picture at this many lines.
 _SHARPEST = 1440
+# A photo of at most so many pixels a side is enlarged if it seems to show nobody.
+_THUMBNAIL = 160
 
 
 class Finder:
@@ -96,6 +98,8 @@ class Finder:
 
     def _scan_whole(self, image: Image, smallest: float) -> list[Face]:
         faces = self._detector.scan(image, smallest, thorough=self._exhaustive)
+        if self._stills and not faces and max(image.shape[:2]) <= _THUMBNAIL:
+            faces = self._detector.scan(image, smallest / 2, thorough=True)
         # A face that fills the picture is found only with a margin added.
         shorter = min(image.shape[:2])
         margin = shorter // 4
