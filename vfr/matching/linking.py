@@ -17,9 +17,9 @@ FALSE_LINKS = 0.01
 # One that falls this far short, in log odds, is likelier a look-alike's.
 LOOK_ALIKE_GAP = 8.0
 # A clip mostly stays with its subject, so far less is asked of a track to count as theirs
-# if it takes over from them: within this many seconds, at about their size.
+# if it takes over from them: within this many seconds.
 _FALSE_TAKEOVER = 0.5
-_TAKEOVER_SECONDS, _TAKEOVER_GROWTH = 3.0, 1.35
+_TAKEOVER_SECONDS = 3.0
 # It may then lie only this much further from them than their own frames do, or than steady ones.
 _SLACK, _STEADY = 0.2, 3.2
 _SMALLEST_SHARE_OF_SUBJECT = 0.5
@@ -60,10 +60,6 @@ class Cluster:
 
     def overlaps(self, other: "Cluster") -> bool:
         return self.gap(other) <= 0
-
-    def adjoins(self, other: "Cluster") -> bool:
-        small, large = sorted((self.side, other.side))
-        return large <= _TAKEOVER_GROWTH * small and self.gap(other) <= _TAKEOVER_SECONDS
 
     def prominence(self, size: tuple[int, int]) -> float:
         """Greater for a face that is in view longer, larger and nearer the middle."""
@@ -130,9 +126,8 @@ class Linker:
             )
             near &= scores >= self.calibrator.threshold(_FALSE_TAKEOVER)
             sure = (scores >= threshold) | self.one_person
-            ranked = np.argsort(-scores)
-            fitting = (at for at in ranked if sure[at] or (near[at] and so_far.adjoins(rest[at])))
-            if (best := next(fitting, None)) is None:
+            near &= np.array([so_far.gap(each) for each in rest]) <= _TAKEOVER_SECONDS
+            if not (sure | near).any():
                 break
-            subject.append(rest.pop(best))
+            subject.append(rest.pop(np.where(sure | near, scores, -np.inf).argmax()))
         return subject
