@@ -109,12 +109,17 @@ class FaceSet:
     vectors: Floats  # (frames, D)
     augmented: Floats | None = None  # (frames, k, D): the same faces shifted, blurred, relit
 
-    def with_augmented(self, frames: slice | NDArray[Any] = slice(None)) -> Floats:
-        """The chosen frames and their augmentations, as rows."""
+    @property
+    def views(self) -> Floats:
+        """(frames, 1 + k, D): each face as it is, then its augmentations."""
+        plain = self.vectors[:, None]
+        return plain if self.augmented is None else np.hstack([plain, self.augmented])
+
+    def with_augmented(self) -> Floats:
+        """All the faces, then all their augmentations, as rows."""
         if self.augmented is None:
-            return self.vectors[frames]
-        augmented = self.augmented[frames].reshape(-1, self.vectors.shape[1])
-        return np.concatenate([self.vectors[frames], augmented])
+            return self.vectors
+        return np.concatenate([self.vectors, self.augmented.reshape(-1, self.vectors.shape[1])])
 
 
 @dataclass(frozen=True, eq=False)

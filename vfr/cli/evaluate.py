@@ -36,6 +36,9 @@ _methods = options.together(
         multiple=True,
         help=f"module:Class, file.py:Class, or one of {', '.join(SCORERS)}. *",
     ),
+    click.option(
+        "--ablation", is_flag=True, help="Compare standard and heteroscedastic PLDA, step by step."
+    ),
     options.parts,
     options.settings,
     options.models,

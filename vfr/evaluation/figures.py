@@ -161,6 +161,16 @@ def _naming(trials: Sequence[Scored]) -> Naming | None:
     )
 
 
+@dataclass(frozen=True)
+class Paired:
+    """A method beside the first one that has the same faces, probe by probe."""
+
+    baseline: str
+    wins: int
+    losses: int
+    p: float  # two-sided, by McNemar's exact test
+
+
 @dataclass(frozen=True, eq=False)
 class Row:
     """One method under one condition."""
@@ -170,10 +180,22 @@ class Row:
     figures: Figures
     published: float | None  # the paper's rank-1
     trials: tuple[Scored, ...] = field(repr=False)
+    paired: Paired | None = None
 
     def to_json(self) -> dict[str, Any]:
         named = {"condition": self.condition, "method": self.method, "published": self.published}
-        return named | asdict(self.figures)
+        return named | asdict(self.figures) | {"paired": self.paired and asdict(self.paired)}
+
+
+def paired(row: Row, baseline: Row) -> Paired:
+    """A probe that comes back in several trials counts once, for whichever got it right more."""
+    leads = Counter[Item]()
+    for sign, trials in ((1, row.trials), (-1, baseline.trials)):
+        for trial in trials:
+            for place in np.flatnonzero(trial.ranks == 1):
+                leads[trial.probes[place]] += sign
+    wins, losses = len(+leads), len(-leads)
+    return Paired(baseline.method, wins, losses, metrics.sign_test(wins, losses))
 
 
 @dataclass(frozen=True, eq=False)

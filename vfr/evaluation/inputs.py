@@ -76,9 +76,12 @@ class ClipInputs:
         self.key, self.can_decide = front_end_key(recipe), not recipe.options.as_published
         wanted = {(place, False) for split in splits for place in split.probes}
         wanted |= {(place, self.can_decide) for split in splits for place in split.gallery}
-        way, paths = digest(code_digest(trials=False), self.key), context.dataset.paths
+        # What is kept of an enrolled clip has no bearing on a probe.
+        probing = replace(recipe, options=replace(recipe.options, faces=1, variants=0))
+        ways, paths = (front_end_key(probing), self.key), context.dataset.paths
         keys = {
-            each: digest(way, context.fingerprints[each[0]], each[1]) for each in sorted(wanted)
+            (at, how): digest(code_digest(trials=False), ways[how], context.fingerprints[at], how)
+            for at, how in sorted(wanted)
         }
         recipe = replace(recipe, scorer=Hplda())  # the user's scorer need not travel
         jobs = {

@@ -12,9 +12,12 @@ from joblib.externals.loky.backend.reduction import dumps
 
 from vfr.errors import SettingsError, require
 from vfr.gallery.recipe import RECIPES, Recipe
+from vfr.plda import FUSIONS
 from vfr.scorers import SCORERS, Scorer
 from vfr.scorers.cosine import Cosine
 from vfr.settings import choose, settings_of
+
+_ALL_FACES = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,19 @@ class Method:
         if self.own is None:
             return self.recipe.to_json()
         return self.recipe.to_json() | {"scorer": {"kind": self.kind, **_plain_settings(self.own)}}
+
+
+def ablation_of(recipe: Recipe, *, is_footage: bool) -> list[str]:
+    """From standard to heteroscedastic PLDA step by step, then the other rules of fusion.
+
+    A recipe that chooses its own frames does so with few, its usual number, and all.
+    """
+    steps = ["plda", "hplda,shrinkage=1e12", "hplda"]
+    steps += [f"hplda,fusion={rule}" for rule in FUSIONS if rule != recipe.options.fusion]
+    if recipe.options.as_published or not is_footage:
+        return steps
+    usual = recipe.options.faces
+    return [f"{step},faces={n}" for n in (max(usual // 4, 1), usual, _ALL_FACES) for step in steps]
 
 
 def methods_of(

@@ -33,6 +33,12 @@ def wilson(share: float, count: int) -> tuple[float, float]:
     return max(low, 0.0), min(high, 1.0)
 
 
+def sign_test(wins: int, losses: int) -> float:
+    """The chance of so uneven a split either way, if each is a toss of a coin."""
+    tosses = wins + losses
+    return min(2 * sum(math.comb(tosses, n) for n in range(min(wins, losses) + 1)) / 2**tosses, 1)
+
+
 def roc(genuine: Floats, impostors: Floats) -> tuple[Floats, Floats]:
     """False-accept and true-accept rates as the threshold falls through every score."""
     scores = np.concatenate([genuine, impostors])

@@ -14,10 +14,10 @@ from vfr.errors import require
 from vfr.evaluation.cache import Cache, code_digest, digest, versions
 from vfr.evaluation.context import Context
 from vfr.evaluation.data import Dataset, Split
-from vfr.evaluation.figures import Evaluation, Row, Scored, figures_of
+from vfr.evaluation.figures import Evaluation, Row, Scored, figures_of, paired
 from vfr.evaluation.inputs import ArrayInputs, ClipInputs, front_end_key
 from vfr.evaluation.loaders import load_dataset
-from vfr.evaluation.methods import Method, methods_of
+from vfr.evaluation.methods import Method, ablation_of, methods_of
 from vfr.evaluation.protocols import Protocol
 from vfr.evaluation.published import published
 from vfr.evaluation.trial import Outcome, Trial
@@ -42,6 +42,7 @@ def evaluate(
     feature: str | None = None,
     settings: Mapping[str, Any] | None = None,
     models: AnyPath | None = None,
+    ablation: bool = False,
     closed_set: bool = False,
     false_accept: float = 0.01,
     cache: bool = True,
@@ -50,6 +51,7 @@ def evaluate(
 ) -> Evaluation:
     """Each of `recipes` with each of `scorers`, on the same splits of `data`.
 
+    `ablation` takes the place of `scorers` with the steps from standard to heteroscedastic PLDA.
     `closed_set` leaves out vfr's own open-set answer. A file that cannot be read is a failure of
     every method, and is listed among the result's `problems`.
     """
@@ -57,14 +59,18 @@ def evaluate(
     require(dataset.items, "the data set is empty")
     protocol, policy = protocol or Protocol(), Policy(false_accept)
     models = models or os.environ.get("VFR_MODELS")
-    methods = methods_of(
+    methods_for = partial(
+        methods_of,
         recipes or [dataset.recipe],
-        scorers or dataset.scorers,
-        settings or {},
+        settings=settings or {},
         detector=detector,
         feature=feature,
         models=Path(models) if models else None,
     )
+    if ablation:
+        require(not scorers and len(recipes) <= 1, "`ablation` takes one recipe and no scorer")
+        scorers = ablation_of(methods_for(["hplda"])[0].recipe, is_footage=dataset.is_footage)
+    methods = methods_for(scorers or dataset.scorers)
     require(
         not (dataset.is_footage and (protocol.block or protocol.noise)),
         "`block` and `noise` need cropped faces: rows of pixels, or images with `cropped`",
@@ -178,7 +184,7 @@ def _rows(
     outcomes: Outcomes,
     false_accept: float,
 ) -> Iterator[Row]:
-    dataset = context.dataset
+    dataset, firsts = context.dataset, dict[tuple[str, str], Row]()
     for condition, method in product(dict.fromkeys(split.condition for split in splits), methods):
         trials = tuple(
             Scored(
@@ -193,4 +199,6 @@ def _rows(
             figures = figures_of(trials, false_accept)
             share, source = published(dataset, condition, method.kind) or (None, "")
             context.notes += [*figures.notes, source]
-            yield Row(condition, method.name, figures, share, trials)
+            row = Row(condition, method.name, figures, share, trials)
+            first = firsts.setdefault((condition, front_end_key(method.recipe)), row)
+            yield row if first is row else replace(row, paired=paired(row, first))

@@ -48,6 +48,8 @@ def _cells(row: Row, false_accept: float) -> dict[str, str]:
         "Right>": f"{figures.right}/{figures.probes}",
         "Rank-1 %>": percent(figures.rank1) + deviation,
         "95% interval>": "–".join(map(percent, figures.interval or ())),
+        "Won, lost>": f"+{row.paired.wins} -{row.paired.losses}" if row.paired else "",
+        "p>": f"{row.paired.p:.3f}" if row.paired else "",
         "Published>": percent(row.published),
         "No face>": str(figures.no_face or ""),
         "EER %>": percent(figures.eer),

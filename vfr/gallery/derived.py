@@ -12,12 +12,11 @@ from vfr.jobs import in_threads
 from vfr.matching.matcher import Exhaustive, Matcher, Shortlisted
 from vfr.matching.templates import Templates
 from vfr.pipeline.crop import placed
-from vfr.plda import Plda
 from vfr.progress import Progress, ignore
 from vfr.records import Snapshot
 from vfr.scorers import Hplda
 from vfr.scorers.base import Scoring
-from vfr.scorers.plda import PersonModels, PldaModel
+from vfr.scorers.plda import PersonModels, PldaModel, SharedModel
 from vfr.store.connection import DamageError
 from vfr.store.database import Database
 from vfr.store.gallery import Source, Tables
@@ -25,7 +24,7 @@ from vfr.store.packing import layout, pack, unpack
 from vfr.vectors import evenly
 
 # Stored with models. Raise it when the same vectors would be fitted otherwise.
-_FIT_VERSION = 1
+_FIT_VERSION = 2
 # Up to this many people, or once it has grown by half, a gallery refits everyone.
 _SMALL, _GROWTH = 100, 1.5
 _BATCH = 50
@@ -105,7 +104,7 @@ def refit(tables: Tables, recipe: Recipe, changed: Collection[int] | None = None
 
     fitted = tables.setting("fit", {"people": 0})["people"]
     if scorer and changed is not None and _SMALL < len(ids) <= _GROWTH * fitted:
-        shared = unpack(Plda, tables.model("shared"))
+        shared = unpack(SharedModel, tables.model("shared"))
         templates = unpack(Templates, tables.model("templates"))
         places = [place for place, person in enumerate(ids) if person in changed]
     else:
@@ -117,12 +116,16 @@ def refit(tables: Tables, recipe: Recipe, changed: Collection[int] | None = None
         most = _SMALL if recipe.options.variants else 10 * _SMALL
         sample = load(evenly(len(ids), most).tolist() if scorer else places)
         templates = Templates.fit(face_sets(sample, descriptors=True))
+        sets = face_sets(sample)
+        if isinstance(recipe.scorer, Hplda):
+            save("shared", shared := recipe.scorer.fit_shared(sets))
         if scorer is None:
-            save("everyone", recipe.scorer.fit(face_sets(sample)))
+            part = recipe.scorer
+            model = part.fit_freely(shared, sets) if isinstance(part, Hplda) else part.fit(sets)
+            save("everyone", model)
             save("templates", templates)
             return
-        save("shared", shared := scorer.fit_shared(face_sets(sample)))
-        del sample
+        del sample, sets
     for start in range(0, len(places), _BATCH):
         batch = load(places[start : start + _BATCH])
         templates = templates.updated(face_sets(batch, descriptors=True))
@@ -141,7 +144,7 @@ def load_matcher(database: Database[Tables], tables: Tables, recipe: Recipe) -> 
     if scorer is None:
         scoring: Scoring = Exhaustive(unpack(_model_type(recipe), tables.model("everyone")), fusion)
     else:
-        shared, fit = unpack(Plda, tables.model("shared")), tables.setting("fit")
+        shared, fit = unpack(SharedModel, tables.model("shared")), tables.setting("fit")
 
         def model_of(view: Tables, own: Iterable[int]) -> PldaModel:
             if view.setting("fit") != fit:
@@ -163,7 +166,7 @@ def load_matcher(database: Database[Tables], tables: Tables, recipe: Recipe) -> 
 
 
 def _stamp(recipe: Recipe) -> str:
-    kinds = (Plda, PersonModels) if _separable(recipe) else (_model_type(recipe),)
+    kinds = (SharedModel, PersonModels) if _separable(recipe) else (_model_type(recipe),)
     return f"{DESCRIPTION_VERSION}.{_FIT_VERSION}.{layout(Templates, *kinds)}"
 
 
@@ -173,4 +176,5 @@ def _model_type(recipe: Recipe) -> Any:
 
 def _separable(recipe: Recipe) -> Hplda | None:
     """The scorer, if it can fit and score one person at a time."""
-    return recipe.scorer if isinstance(recipe.scorer, Hplda) and recipe.scorer.shrinkage else None
+    scorer = recipe.scorer
+    return scorer if isinstance(scorer, Hplda) and scorer.shrinkage != 0 else None

@@ -7,9 +7,9 @@ import numpy as np
 from vfr.gallery.derived import enrolled_vectors, usable
 from vfr.gallery.recipe import Recipe
 from vfr.pipeline.crop import from_snapshot, portrait
-from vfr.plda import Plda
 from vfr.records import Floats
 from vfr.scorers import Hplda
+from vfr.scorers.plda import SharedModel
 from vfr.store.gallery import Tables
 from vfr.store.packing import unpack
 
@@ -27,13 +27,13 @@ def enrolled_faces(tables: Tables, recipe: Recipe, person: int) -> list[Enrolled
     sources, vectors = tables.sources(person), enrolled_vectors(tables, person)
     sets = [[number] for number, each in vectors.items() if not each.is_photo]
     sets += filter(None, [[number for number, each in vectors.items() if each.is_photo]])
-    shared = tables.column("SELECT data FROM models WHERE key = 'shared'")
     faces: list[EnrolledFace] = []
     for numbers in sets:
         frames = np.concatenate([vectors[number].vectors[:, 0] for number in numbers])
         labels = np.zeros(len(frames), int)
-        if shared and isinstance(recipe.scorer, Hplda):
-            labels = recipe.scorer.cluster(unpack(Plda, shared[0]), frames.astype(np.float32))
+        if isinstance(recipe.scorer, Hplda):
+            shared = unpack(SharedModel, tables.model("shared")).plda
+            labels = recipe.scorer.cluster(shared, frames.astype(np.float32))
         models = iter(labels + max((face.local_model + 1 for face in faces), default=0))
         for number in numbers:
             source, descriptors = sources[number], vectors[number].descriptors[:, 0]

@@ -63,3 +63,12 @@ def cluster(model: Plda, frames: Floats, *, threshold: float = 0.0, smallest: in
     homes = similarity(groups[:, None], groups[large]).argmax(axis=1)
     homes[large] = np.arange(len(large))
     return homes[labels]
+
+
+def within_person(model: Plda, frames: Floats) -> Plda:
+    """The model under which one video's frames cluster by pose and light.
+
+    F is trained to ignore those, so they lie in G. Half of G's variance is put between clusters.
+    """
+    half = model.within * np.sqrt(0.5)
+    return Plda(frames.mean(axis=0), half, half, model.noise)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vfr.plda.model import Marginal, Plda, log_det, quadratic_form
+from vfr.plda.model import Marginal, Plda, log_det, quadratic_form, rows_of
 from vfr.records import Floats
 
 # Frames scored at a time, times clusters: bounds the temporary arrays.
@@ -26,9 +26,9 @@ class LocalModels:
     def of(
         cls, shared: Plda, clusters: Sequence[Floats], within: Floats | None = None
     ) -> "LocalModels":
-        """Enrol (n, D) clusters. Without their own `within`, this is standard PLDA."""
+        """Enrol clusters of frames. Without their own `within`, this is standard PLDA."""
         counts = np.array([len(cluster) for cluster in clusters], dtype=float)
-        means = np.stack([cluster.mean(axis=0, dtype=float) for cluster in clusters])
+        means = np.stack([rows_of(cluster).mean(axis=0, dtype=float) for cluster in clusters])
         return cls(shared, shared.within[None] if within is None else within, counts, means)
 
     def fading(self, share: float) -> "LocalModels":

@@ -63,7 +63,7 @@ class Posterior:
 
     identity: Floats  # E[h]: (p,)
     covariance: Floats  # Cov[h] = P⁻¹: (p, p)
-    within: Floats  # E[w_j]: (n, q)
+    within: Floats  # E[w_j]: a row for each view of each frame
     log_likelihood: float
 
 
@@ -97,15 +97,21 @@ class Marginal:
 
     def infer(self, centred: Floats) -> Posterior:
         """The posterior of one class, under a single G."""
-        about_identity, about_within = self.project(centred)
-        evidence = about_identity.sum(axis=0)
+        rows = rows_of(centred)
+        about_identity, about_within = self.project(rows)
+        evidence = len(centred) * about_identity.mean(axis=0)
         precision = self.precision(len(centred))
         covariance = np.linalg.inv(precision)
         identity = covariance @ evidence
         within = about_within @ self.within_covariance - self.coupling @ identity
         shared = (evidence @ identity - log_det(precision)) / 2
-        total = self.log_density(centred, about_within).sum() + shared
+        total = len(centred) * self.log_density(rows, about_within).mean() + shared
         return Posterior(identity, covariance, within, float(total))
+
+
+def rows_of(frames: Floats) -> Floats:
+    """Frames, or all the views of them, as rows."""
+    return frames.reshape(-1, frames.shape[-1])
 
 
 def log_det(matrices: Floats) -> Floats:

@@ -21,5 +21,7 @@ class CosineModel:
 @dataclass(frozen=True)
 class Cosine:
     def fit(self, sets: Sequence[FaceSet]) -> CosineModel:
-        people = [np.concatenate([each.vectors for each in own]) for own in by_person(sets)]
+        people = [
+            np.concatenate([each.with_augmented() for each in own]) for own in by_person(sets)
+        ]
         return CosineModel(unit(np.stack([unit(frames).mean(axis=0) for frames in people])))

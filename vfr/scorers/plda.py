@@ -1,8 +1,8 @@
 """Standard and heteroscedastic PLDA as per-frame scorers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from vfr.vectors import best_by_owner, evenly
 
 # μ, F and Σ are learnt from at most this many values, which bounds a fit's time and memory.
 _TRAINING_VALUES = 12_000_000
+# Each cluster has a G, so the shrinkage is chosen on so many, and F and Σ are learnt from so many.
+_HELD_OUT_CLUSTERS, _TRAINED_CLUSTERS = 16, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,14 @@ class PersonModels:
     means: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class SharedModel:
+    """What everybody's local models share. Each one's G is drawn towards `plda.within`."""
+
+    plda: plda.Plda
+    shrinkage: float
+
+
 @dataclass(frozen=True)
 class StandardPlda(Settings):
     """One class a video, all with the same within-class covariance."""
@@ -48,27 +58,28 @@ class StandardPlda(Settings):
     noise_floor: Annotated[float, Range(1e-6, 100)] = 0.01  # of Σ, over the mean variance
     # Learn F from one class a person, on a bounded sample. The paper has one a video, on all.
     pooled: bool = True
+    fade: Annotated[float, Range(0, 10)] = field(default=0.1, kw_only=True)  # see `LocalModels`
 
     def fit(self, sets: Sequence[FaceSet]) -> PldaModel:
-        sets = sorted(sets, key=lambda each: each.person)
-        local = plda.LocalModels.of(self.fit_shared(sets), [each.with_augmented() for each in sets])
-        return PldaModel(local, np.array([each.person for each in sets]), self.pooled)
-
-    def fit_shared(self, sets: Sequence[FaceSet]) -> plda.Plda:
-        if self.pooled:
-            people = by_person(sets)
-            most = max(_TRAINING_VALUES // (sets[0].vectors.shape[1] * len(people)), 8)
-            rows = (np.concatenate([each.with_augmented() for each in own]) for own in people)
-            classes = [frames[evenly(len(frames), most)] for frames in rows]
-        else:
-            classes = [each.with_augmented() for each in sets]
-        return plda.train(
-            classes,
-            self.identity_rank,
-            self.within_rank,
-            iterations=self.iterations,
-            noise_floor=self.noise_floor,
+        local = plda.LocalModels.of(
+            self._standard(sets), [each.views for own in by_person(sets) for each in own]
         )
+        return self._model(local, list(map(len, by_person(sets))))
+
+    def _standard(self, sets: Sequence[FaceSet]) -> plda.Plda:
+        classes = [each.views for each in sets]
+        if self.pooled:
+            classes = _bounded([_joined([each.views for each in own]) for own in by_person(sets)])
+        return plda.train(classes, **self._training)
+
+    @property
+    def _training(self) -> dict[str, Any]:
+        names = "identity_rank", "within_rank", "iterations", "noise_floor"
+        return {name: getattr(self, name) for name in names}
+
+    def _model(self, local: plda.LocalModels, sizes: Sequence[int]) -> PldaModel:
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        return PldaModel(local.fading(self.fade) if self.fade else local, owners, self.pooled)
 
 
 @dataclass(frozen=True)
@@ -77,54 +88,65 @@ class Hplda(StandardPlda):
 
     threshold: Annotated[float, Range()] = 0.0  # δ
     smallest_cluster: Count = 4  # η
-    # Imaginary frames that draw each G towards the shared one. 0 is the paper's free, joint fit.
-    shrinkage: Annotated[float, Range(0, 1e12)] = 1000.0
-    fade: Annotated[float, Range(0, 10)] = 0.2  # see `LocalModels.fading`
+    # Imaginary frames that draw each G towards the shared one; by default, chosen from the data.
+    # 0 is the paper's free fit.
+    shrinkage: Annotated[float | None, Range(0, 1e12)] = None
 
     def fit(self, sets: Sequence[FaceSet]) -> PldaModel:
-        shared, people = self.fit_shared(sets), by_person(sets)
-        if self.shrinkage:
-            return self.assemble(shared, [self.fit_person(shared, own) for own in people])
-        clusters = [self._clusters(shared, own) for own in people]
-        local = plda.train_local(
-            [frames for own in clusters for frames in own],
-            self.identity_rank,
-            self.within_rank,
-            iterations=self.iterations,
-            noise_floor=self.noise_floor,
-        )
-        return self._model(local, [len(own) for own in clusters])
+        shared = self.fit_shared(sets)
+        if self.shrinkage == 0:
+            return self.fit_freely(shared, sets)
+        return self.assemble(shared, [self.fit_person(shared, own) for own in by_person(sets)])
 
-    def fit_person(self, shared: plda.Plda, sets: Sequence[FaceSet]) -> PersonModels:
+    def fit_shared(self, sets: Sequence[FaceSet]) -> SharedModel:
+        """Standard PLDA, then clusters, then EM over F, Σ and the G of each of those."""
+        standard = self._standard(sets)
+        if self.shrinkage == 0:
+            return SharedModel(standard, 0.0)
+        clusters = self._clusters(standard, sets)
+        few = [clusters[place] for place in evenly(len(clusters), _HELD_OUT_CLUSTERS)]
+        shrinkage = self.shrinkage or plda.best_shrinkage(standard, _bounded(few))
+        sample = _bounded([clusters[place] for place in evenly(len(clusters), _TRAINED_CLUSTERS)])
+        local = plda.train_local(sample, prior=standard, shrinkage=shrinkage, **self._training)
+        return SharedModel(local.shared, shrinkage)
+
+    def fit_person(self, shared: SharedModel, sets: Sequence[FaceSet]) -> PersonModels:
         """Needs nobody else's frames, so a large gallery grows one person at a time."""
-        local = plda.adapt(
-            shared, self._clusters(shared, sets), shrinkage=self.shrinkage, iterations=1
-        )
+        clusters, steps = self._clusters(shared.plda, sets), self.iterations
+        local = plda.adapt(shared.plda, clusters, shrinkage=shared.shrinkage, iterations=steps)
         return PersonModels(
             local.within.astype(np.float32), local.counts, local.means.astype(np.float32)
         )
 
-    def assemble(self, shared: plda.Plda, people: Sequence[PersonModels]) -> PldaModel:
+    def assemble(self, shared: SharedModel, people: Sequence[PersonModels]) -> PldaModel:
         within, counts, means = map(
             np.concatenate, zip(*(vars(own).values() for own in people), strict=True)
         )
-        local = plda.LocalModels(shared, within, counts, means)
+        local = plda.LocalModels(shared.plda, within, counts, means)
         return self._model(local, [len(own.counts) for own in people])
 
+    def fit_freely(self, shared: SharedModel, sets: Sequence[FaceSet]) -> PldaModel:
+        """As published: all clusters at once, with no prior."""
+        clusters = [self._clusters(shared.plda, own) for own in by_person(sets)]
+        local = plda.train_local([each for own in clusters for each in own], **self._training)
+        return self._model(local, list(map(len, clusters)))
+
     def cluster(self, shared: plda.Plda, frames: Floats) -> Ints:
-        """Each frame's local model, for one video."""
-        return plda.cluster(
-            shared, frames, threshold=self.threshold, smallest=self.smallest_cluster
-        )
+        """Each frame's local model, for one video. The paper compares frames by F instead."""
+        model = plda.within_person(shared, frames) if self.pooled else shared
+        return plda.cluster(model, frames, threshold=self.threshold, smallest=self.smallest_cluster)
 
     def _clusters(self, shared: plda.Plda, sets: Sequence[FaceSet]) -> list[Floats]:
-        labelled = ((each, self.cluster(shared, each.vectors)) for each in sets)
-        return [
-            each.with_augmented(labels == label)
-            for each, labels in labelled
-            for label in range(labels.max() + 1)
-        ]
+        labelled = ((each.views, self.cluster(shared, each.vectors)) for each in sets)
+        return [views[own == label] for views, own in labelled for label in range(own.max() + 1)]
 
-    def _model(self, local: plda.LocalModels, sizes: Sequence[int]) -> PldaModel:
-        owners = np.repeat(np.arange(len(sizes)), sizes)
-        return PldaModel(local.fading(self.fade) if self.fade else local, owners, self.pooled)
+
+def _joined(sets: Sequence[Floats]) -> Floats:
+    """As one class, with as many views of each frame as all have."""
+    return np.concatenate([each[:, : min(own.shape[1] for own in sets)] for each in sets])
+
+
+def _bounded(classes: Sequence[Floats]) -> list[Floats]:
+    """A sample to train on: fewer views of each frame, and if need be fewer frames."""
+    most = max(_TRAINING_VALUES // (classes[0].shape[-1] * len(classes)), 8)
+    return [each[evenly(len(each), most), : max(most // len(each), 1)] for each in classes]

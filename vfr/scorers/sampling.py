@@ -23,10 +23,10 @@ def stacked(groups: Sequence[Floats]) -> tuple[Floats, Ints]:
     return np.vstack(groups), np.repeat(np.arange(len(groups)), [len(rows) for rows in groups])
 
 
-def _by_person(sets: Sequence[FaceSet]) -> list[list[Floats]]:
+def _by_person(sets: Sequence[FaceSet]) -> list[list[FaceSet]]:
     people = by_person([each for each in sets if len(each.vectors)])
     require(people and len(people) == people[-1][0].person + 1, "every person needs a face")
-    return [[each.vectors for each in own] for own in people]
+    return people
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,16 @@ class Sampled(Settings):
 
     def people(self, sets: Sequence[FaceSet]) -> list[Floats]:
         """Each person's exemplars."""
-        return [varied_rows(np.vstack(own), self.exemplars) for own in _by_person(sets)]
+        rows = (np.vstack([each.with_augmented() for each in own]) for own in _by_person(sets))
+        return [varied_rows(own, self.exemplars) for own in rows]
 
     def image_sets(self, sets: Sequence[FaceSet]) -> tuple[list[Floats], Ints]:
         """Each set's exemplars, and whose it is. Lone photos form one set."""
         kept: list[Floats] = []
         owners: list[int] = []
         for person, own in enumerate(_by_person(sets)):
-            kept += [rows for rows in own if len(rows) > 1]
-            if photos := [rows for rows in own if len(rows) == 1]:
+            kept += [each.with_augmented() for each in own if len(each.vectors) > 1]
+            if photos := [each.with_augmented() for each in own if len(each.vectors) == 1]:
                 kept.append(np.vstack(photos))
             owners += [person] * (len(kept) - len(owners))
         return [varied_rows(rows, self.exemplars) for rows in kept], np.array(owners)
