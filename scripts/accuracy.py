@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import edited, papers, recipes, scorers
+from measuring import ablation, edited, papers, poses, recipes, scorers
 from measuring.bench import Bench, table
 
 PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
@@ -32,6 +32,8 @@ SECTIONS = {
     "edited": edited.section,
     "recipes": recipes.section,
     "crowd": crowd,
+    "ablation": ablation.section,
+    "clusters": poses.section,
     "scorers": scorers.ours,
     "baselines": scorers.baselines,
     "lslsr": papers.lslsr,

@@ -8,6 +8,7 @@ from typing import Any
 from measuring.bench import Bench, Run, each, table
 
 EXPRESSIONS = ("anger", "disgust", "fear", "happy", "sadness", "surprise")
+SPLITS = 10
 
 
 def lslsr(bench: Bench) -> str:
@@ -56,12 +57,23 @@ def expressions(bench: Bench) -> str:
     with (bench.scratch / "ck-peaks.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("file", "label"), *peaks.values()])
     ours = ("dual-dictionary", "dual-dictionary,norm=l1", "dual-dictionary,masked=true")
-    run = bench.evaluate(
-        "SCRATCH/ck-peaks.csv --cropped --feature pixels --set size=48 --set equalise=false "
-        f"--folds 3 --by-subject --block 12 --block 20 "
-        f"{each('--scorer', ('src', 'crc', *ours))}"
-    )
-    return _table(_by_condition(run))
+    runs = [
+        bench.evaluate(
+            "SCRATCH/ck-peaks.csv --cropped --feature pixels --set size=48 --set equalise=false "
+            f"--folds 3 --by-subject --block 12 --block 20 --seed {seed} "
+            f"{each('--scorer', ('src', 'crc', *ours))}"
+        )
+        for seed in range(SPLITS)
+    ]
+    del bench.commands[1:]
+
+    def cell(key: tuple[str, str]) -> str:
+        shares = [100 * run.rows[key]["rank1"] for run in runs]
+        return f"{mean(shares):.1f} ({min(shares):.1f}–{max(shares):.1f})"
+
+    rows = _by_condition(runs[0])
+    lines = ([name, *(cell((name, method)) for method in own)] for name, own in rows.items())
+    return table(["", "src", "crc", *ours], lines)
 
 
 def _by_condition(run: Run) -> dict[str, dict[str, Any]]:

@@ -13,9 +13,12 @@ def ours(bench: Bench) -> str:
     found = {}
     for name in SETS:
         scorers = [s for s in SCORERS if name != "photos" or s not in NOT_ON_PHOTOS]
-        found[name] = _right(
-            bench, name, f"{each('--recipe', RECIPES)} {each('--scorer', scorers)}"
-        )
+        found[name] = {}
+        for recipe in RECIPES:
+            # Twelve copies of 790 photos are more than the graph methods can take.
+            fewer = "--set variants=2" * (name == "photos" and recipe == "classic")
+            right = _right(bench, name, f"--recipe {recipe} {fewer} {each('--scorer', scorers)}")
+            found[name] |= {f"{recipe}/{scorer}": cell for scorer, cell in right.items()}
     columns = [(recipe, name) for recipe in reversed(RECIPES) for name in SETS]
     rows = [
         [scorer, *(found[name].get(f"{recipe}/{scorer}", "not run") for recipe, name in columns)]

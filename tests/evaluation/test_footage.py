@@ -114,3 +114,18 @@ def test_a_recipe_that_samples_has_no_frame_limit(photos):
         ("all frames", "paper-honda/hplda"),
     ]
     assert "full length only" in result["notes"][0]
+
+
+def test_the_ablation_sweeps_frames_and_pairs_each_step_with_standard_plda(tmp_path):
+    for person in (5, 6, 22):
+        for name, photos in (("enrol", [1, 3]), ("probe", [2])):
+            write_clip(tmp_path / f"p{person}" / f"{name}.mp4", film(person, photos, 0.6))
+    rows = vfr.evaluate(tmp_path, vfr.Protocol(enrol=["enrol*"]), ablation=True).rows
+    assert [row.method for row in rows[:3]] == [
+        f"{step},faces=8" for step in ("plda", "hplda,shrinkage=1e12", "hplda")
+    ]
+    assert [row.paired and row.paired.baseline for row in rows] == [
+        each for faces in (8, 32, 5000) for each in [None, *[f"plda,faces={faces}"] * 5]
+    ]
+    with pytest.raises(vfr.VfrError, match="no scorer"):
+        vfr.evaluate(tmp_path, scorers=["knn"], ablation=True)

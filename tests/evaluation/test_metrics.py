@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, roc_curve, top_k_accuracy_score
 
 from vfr.evaluation import Item, metrics
-from vfr.evaluation.figures import Naming, Scored, figures_of
+from vfr.evaluation.figures import Naming, Paired, Row, Scored, figures_of, paired
 from vfr.evaluation.trial import Answer, Outcome
 
 seeds = st.integers(0, 10_000)
@@ -96,3 +96,20 @@ def test_repeating_the_same_probes_narrows_no_interval():
     assert (figures.rank1, figures.deviation) == pytest.approx((0.5, 0.5 / 2**0.5))
     assert figures.interval == metrics.wilson(0.5, 4)
     assert (figures.fit_seconds, figures.match_seconds) == (2.0, 0.5)
+
+
+@given(st.integers(0, 60), st.integers(1, 60))
+def test_the_sign_test_is_scipys(wins, losses):
+    assert metrics.sign_test(wins, losses) == pytest.approx(binomtest(wins, wins + losses).pvalue)
+
+
+def test_a_probe_in_several_trials_is_one_win_or_loss():
+    probes = tuple(Item(name, "a", np.zeros((1, 1))) for name in "wxyz")
+
+    def row(name, *trials):
+        scores = (np.array([[hit, 1 - hit] for hit in own], float) for own in trials)
+        trials = tuple(Scored(("a", "b"), probes, Outcome(own, None, 0, 0)) for own in scores)
+        return Row("", name, None, None, trials)
+
+    ours, theirs = row("ours", [1, 1, 0, 1], [1, 0, 0, 1]), row("it", [0, 0, 1, 1], [0, 1, 0, 1])
+    assert paired(ours, theirs) == Paired("it", 1, 1, 1.0)

@@ -126,3 +126,20 @@ def test_a_main_subject_keeps_their_name_from_a_mirror():
     assert names(subject, mirror, subject=[subject]) == ["ann", None]
     look_alike = one(track(5))
     assert names(look_alike, mirror, subject=[look_alike]) == [None, "ann"]
+
+
+def test_two_names_beyond_doubt_are_one_person():
+    assert judge(one(track(30, 20)), MATCHER, Policy()).reason == "too close to call"
+    assert names(one(track(30, 9))) == ["ann"]
+
+
+def test_the_headline_is_the_main_subjects_name_beside_a_mirror():
+    subject, mirror = one(track(13)), one(track(20))
+    assert assign([subject, mirror], [subject], MATCHER, Policy())[0].name == "ann"
+
+
+def test_thousands_of_one_persons_tracks_are_never_compared_in_pairs(monkeypatch):
+    monkeypatch.setattr(Track, "overlaps", None)
+    monkeypatch.setattr(Cluster, "gap", None)
+    cluster = one(*(track(9, start=2 * n) for n in range(3000)))
+    assert {each.decision.name for each in assign([cluster], [], MATCHER, Policy())[1]} == {"ann"}

@@ -2,10 +2,14 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import norm
 
 from vfr.features import Embedding
 from vfr.matching.calibration import SURE
-from vfr.matching.likelihood import LikelihoodRatio
+from vfr.matching.likelihood import LikelihoodRatio, log_ratio
+from vfr.matching.normalisation import equated
 from vfr.matching.templates import Templates
 from vfr.records import FaceSet
 from vfr.vectors import unit
@@ -26,11 +30,11 @@ def faces(rng, count, *, kinship=0.0, axis=2):
     return unit(np.sqrt(1 - kinship) * own + np.sqrt(kinship) * np.eye(SIZE)[axis])
 
 
-def margins(probes, enrolled):
+def margins(probes, enrolled, scores=None):
     """(probes, people) scores above the threshold for 1%."""
     templates = Templates.fit([FaceSet(n, face[None]) for n, face in enumerate(enrolled)])
     calibrator = PAIR.for_gallery(templates)
-    return calibrator.identify(probes, templates, SURE, None) - calibrator.threshold(0.01)
+    return calibrator.identify(probes, templates, SURE, scores) - calibrator.threshold(0.01)
 
 
 @pytest.mark.parametrize(("people", "kinship"), [(1, 0), (5, 0), (300, 0), (2, 0.1), (100, 0.3)])
@@ -54,3 +58,38 @@ def test_faces_that_resemble_junk_match_nobody():
     poor = faces(np.random.default_rng(0), 50, kinship=0.5, axis=0)
     assert all(map(PAIR.is_unrecognisable, poor))
     assert PAIR.compare(poor[:25], poor[25:]).max() < PAIR.threshold(0.01)
+
+
+@given(st.floats(0, 12), st.floats(1e-3, 50), st.floats(1e-3, 50))
+def test_the_ratio_is_that_of_two_normal_densities(score, ours, theirs):
+    mean = 7.8 * np.sqrt(ours / (ours + 0.1) * theirs / (theirs + 0.1))
+    expected = norm(mean, np.hypot(1, mean / 3)).logpdf(score) - norm.logpdf(score)
+    found = log_ratio(np.array([[score]]), np.array([ours]), np.array([theirs]))
+    assert found.item() == pytest.approx(expected, abs=1e-9)
+
+
+def test_a_face_that_is_all_noise_matches_nobody():
+    face = faces(np.random.default_rng(0), 1)
+    other = unit(face + 1.5 * faces(np.random.default_rng(1), 1))
+    good, poor = (PAIR.compare(face, other, (np.array([w]), SURE)).item() for w in (1, 1e-5))
+    assert poor < PAIR.threshold(0.01) < PAIR.threshold(0.001) < good
+
+
+@given(st.integers(0, 2**32 - 1), st.floats(0.01, 100), st.floats(-100, 100))
+def test_a_scorer_that_is_linear_in_the_cosine_is_equated_to_it(seed, slope, offset):
+    cosines = np.random.default_rng(seed).uniform(-1, 1, (3, 50))
+    np.testing.assert_allclose(
+        equated(slope * cosines + offset, cosines, np.arange(9)), cosines, atol=1e-6
+    )
+
+
+def test_the_scorers_own_score_decides_but_cannot_outbid_the_faces():
+    rng = np.random.default_rng(0)
+    enrolled = faces(rng, 60)
+    mates, strangers = unit(enrolled + 1.3 * faces(rng, 60)), faces(rng, 500)
+    cosines = mates @ enrolled.T
+    assert (margins(mates, enrolled, cosines).diagonal() >= 0).mean() > 0.9
+    doubting = cosines - 0.8 * np.eye(60) * cosines
+    assert (margins(mates, enrolled, doubting).diagonal() >= 0).mean() < 0.3
+    spiky = np.exp(60 * strangers @ enrolled.T)
+    assert (margins(strangers, enrolled, spiky).max(axis=1) >= 0).mean() <= 0.02

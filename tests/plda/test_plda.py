@@ -175,3 +175,47 @@ def test_degenerate_data_gives_finite_scores(classes):
 def test_bad_data_is_refused(classes):
     with pytest.raises(SettingsError):
         plda.train(classes)
+
+
+@given(seeds, st.floats(0.5, 50))
+def test_map_em_never_lowers_the_posterior(seed, shrinkage):
+    rng, history = np.random.default_rng(seed), []
+    model = random_model(rng)
+    classes = [sample(rng, model, 3 * rng.integers(1, 5)).reshape(-1, 3, 7) for _ in range(6)]
+    plda.train_local(classes, 3, iterations=12, history=history, prior=model, shrinkage=shrinkage)
+    assert all(after >= before - 1e-8 for before, after in pairwise(history))
+
+
+@given(seeds, st.integers(2, 5))
+def test_copies_of_a_frame_are_no_further_evidence(seed, copies):
+    rng = np.random.default_rng(seed)
+    model = random_model(rng)
+    classes, probes = [sample(rng, model, count) for count in (3, 4, 5, 6)], sample(rng, model, 4)
+    copied = [each[:, None].repeat(copies, axis=1) for each in classes]
+    scores = (
+        plda.train_local(own, 3, prior=plda.train(own, 3, 2), shrinkage=5).score(probes)
+        for own in (classes, copied)
+    )
+    np.testing.assert_allclose(*scores, rtol=1e-6)
+
+
+def test_the_shrinkage_follows_how_much_covariances_differ():
+    rng = np.random.default_rng(0)
+    model = random_model(rng, size=20)
+
+    def chosen(spread, count=40):
+        planted = model.within + spread * rng.normal(size=(12, 20, 2))
+        return plda.best_shrinkage(model, [sample(rng, model, count, own) for own in planted])
+
+    assert chosen(1) <= 30 and chosen(0) >= 1000
+    assert chosen(1, count=1) == 1e6
+
+
+def test_frames_cluster_by_what_varies_within_a_person():
+    rng = np.random.default_rng(0)
+    model = random_model(rng, size=60, p=12, q=6)
+    poses = np.repeat(1.5 * np.eye(6)[:3] - 1.5 * np.eye(6)[3:], 10, axis=0)
+    frames = sample(rng, model, 30, 0.3 * model.within) + 1.5 * poses @ model.within.T
+    assert not plda.cluster(model, frames).any()
+    labels = plda.cluster(plda.within_person(model, frames), frames)
+    assert labels.tolist() == [0] * 10 + [1] * 10 + [2] * 10

@@ -46,14 +46,14 @@ class Method:
         return self.recipe.to_json() | {"scorer": {"kind": self.kind, **_plain_settings(self.own)}}
 
 
-def ablation_of(recipe: Recipe, *, is_footage: bool) -> list[str]:
+def ablation_of(recipe: Recipe, *, of_videos: bool) -> list[str]:
     """From standard to heteroscedastic PLDA step by step, then the other rules of fusion.
 
-    A recipe that chooses its own frames does so with few, its usual number, and all.
+    A recipe that chooses frames of enrolled videos takes few, its usual number, and all.
     """
     steps = ["plda", "hplda,shrinkage=1e12", "hplda"]
     steps += [f"hplda,fusion={rule}" for rule in FUSIONS if rule != recipe.options.fusion]
-    if recipe.options.as_published or not is_footage:
+    if recipe.options.as_published or not of_videos:
         return steps
     usual = recipe.options.faces
     return [f"{step},faces={n}" for n in (max(usual // 4, 1), usual, _ALL_FACES) for step in steps]

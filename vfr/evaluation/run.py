@@ -24,6 +24,7 @@ from vfr.evaluation.trial import Outcome, Trial
 from vfr.gallery.enrolment import EnrolledVectors
 from vfr.gallery.recipe import Recipe
 from vfr.matching.assignment import Policy
+from vfr.media.kinds import PHOTOS, suffix
 from vfr.media.paths import AnyPath
 from vfr.progress import Progress, ignore
 from vfr.scorers import Scorer
@@ -67,15 +68,19 @@ def evaluate(
         feature=feature,
         models=Path(models) if models else None,
     )
+    splits = protocol.splits(dataset)
     if ablation:
         require(not scorers and len(recipes) <= 1, "`ablation` takes one recipe and no scorer")
-        scorers = ablation_of(methods_for(["hplda"])[0].recipe, is_footage=dataset.is_footage)
+        enrolled = (dataset.items[at].content for split in splits for at in split.gallery)
+        of_videos = dataset.is_footage and any(
+            isinstance(path, Path) and suffix(path) not in PHOTOS for path in enrolled
+        )
+        scorers = ablation_of(methods_for(["hplda"])[0].recipe, of_videos=of_videos)
     methods = methods_for(scorers or dataset.scorers)
     require(
         not (dataset.is_footage and (protocol.block or protocol.noise)),
         "`block` and `noise` need cropped faces: rows of pixels, or images with `cropped`",
     )
-    splits = protocol.splits(dataset)
     context = Context(dataset, Cache(enabled=cache), scheduler, progress or ignore, protocol.seed)
     context.notes += [*dataset.notes, *_caveats(dataset, splits, context.fingerprints)]
     describe = bool(feature) or not dataset.is_features

@@ -68,7 +68,12 @@ def cluster(model: Plda, frames: Floats, *, threshold: float = 0.0, smallest: in
 def within_person(model: Plda, frames: Floats) -> Plda:
     """The model under which one video's frames cluster by pose and light.
 
-    F is trained to ignore those, so they lie in G. Half of G's variance is put between clusters.
+    F is trained to ignore those, so they lie in G, and they last from one frame to the next. If
+    that shows, half of G's variance is put between clusters. Otherwise there is one cluster.
     """
+    mean, marginal = frames.mean(axis=0), model.marginal
+    factors = (frames - mean) @ marginal.scaled_within @ marginal.within_covariance
+    products = np.vecdot(factors[1:], factors[:-1])
     half = model.within * np.sqrt(0.5)
-    return Plda(frames.mean(axis=0), half, half, model.noise)
+    lasts = products.sum() > 2 * np.linalg.norm(products)  # by two standard errors
+    return Plda(mean, half * lasts, half, model.noise)

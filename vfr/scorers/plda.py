@@ -107,7 +107,9 @@ class Hplda(StandardPlda):
         few = [clusters[place] for place in evenly(len(clusters), _HELD_OUT_CLUSTERS)]
         shrinkage = self.shrinkage or plda.best_shrinkage(standard, _bounded(few))
         sample = _bounded([clusters[place] for place in evenly(len(clusters), _TRAINED_CLUSTERS)])
-        local = plda.train_local(sample, prior=standard, shrinkage=shrinkage, **self._training)
+        # F must now hold each cluster's pose too.
+        how = self._training | {"identity_rank": self.identity_rank + self.within_rank}
+        local = plda.train_local(sample, prior=standard, shrinkage=shrinkage, **how)
         return SharedModel(local.shared, shrinkage)
 
     def fit_person(self, shared: SharedModel, sets: Sequence[FaceSet]) -> PersonModels:
