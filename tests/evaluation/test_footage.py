@@ -76,7 +76,8 @@ def test_features_are_cached_by_content_and_settings(photos, tmp_path, own_cache
     assert decoded("--scorer", "knn", "--set", "fusion=max") == 0
     save(photos[1] / "p0" / "moved.png", framed(PEOPLE[0], 9))
     assert decoded() == 1
-    assert decoded("--set", "variants=0") == 4
+    assert decoded("--set", "variants=0") == 2  # only the enrolled photos are augmented
+    assert decoded("--set", "pause=0.5") == 4
 
 
 def test_no_face_and_a_bad_file_are_failures(photos, with_workers):

@@ -15,7 +15,7 @@ from vfr.vectors import best_by_owner
 
 # The rate at which the pair calibrator alone may give a name. It is made for pieces of one video,
 # and non-mates' whole clips have passed it 20 times as often as it says.
-_RATE_FOR_PAIRS = 0.0001
+_RATE_FOR_PAIRS = 0.0002
 
 
 @dataclass(frozen=True, eq=False)

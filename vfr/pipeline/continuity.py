@@ -8,8 +8,9 @@ from vfr.pipeline.crop import glimpse
 from vfr.pipeline.describe import Verifier
 from vfr.records import Box, Detection, Floats, Sample
 
-# To LBP a head that keeps turning never matches, so an outlier must do so much worse than is usual.
-_DROP = 4.0
+# To LBP a head that keeps turning never matches, so an outlier must do so much worse than is usual,
+# unless the track's usual log odds are those of a steady face.
+_DROP, _STEADY = 4.0, 3.5
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
 # Only good faces on both sides can disagree: a profile, or a blur, is unlike its owner too.
 _GOOD = 0.2
@@ -52,7 +53,8 @@ class Continuity:
             template = np.asarray(self._sum) / self._weight
             log_odds, matches = verifier.verify(sample.descriptor, template)
             change = min(log_odds, _SAME_PICTURE) - self._usual_odds
-            if not matches and (strict or verifier.bears_pose or change < -_DROP):
+            must_match = strict or verifier.bears_pose or self._usual_odds > _STEADY
+            if not matches and (must_match or change < -_DROP):
                 return False if is_good else None
             # What is usual falls slowly, or a dissolve to another person would take it along.
             self._usual_odds += change / (4 if change > 0 else 20)

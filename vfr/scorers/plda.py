@@ -1,7 +1,7 @@
 """Standard and heteroscedastic PLDA as per-frame scorers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -108,7 +108,7 @@ class Hplda(StandardPlda):
         shrinkage = self.shrinkage or plda.best_shrinkage(standard, _bounded(few))
         sample = _bounded([clusters[place] for place in evenly(len(clusters), _TRAINED_CLUSTERS)])
         # F must now hold each cluster's pose too.
-        how = self._training | {"identity_rank": self.identity_rank + self.within_rank}
+        how = replace(self, identity_rank=min(self.identity_rank + self.within_rank, 512))._training
         local = plda.train_local(sample, prior=standard, shrinkage=shrinkage, **how)
         return SharedModel(local.shared, shrinkage)
 
