@@ -1,4 +1,4 @@
-"""Make every table of docs/accuracy.md again, with `vfr evaluate`.
+"""Make every table of docs/accuracy.md and docs/methods/hplda.md again, with `vfr evaluate`.
 
     python scripts/accuracy.py DATA --models DIR [--ck DIR] [--edited DIR] [SECTION...]
 
@@ -17,7 +17,8 @@ from pathlib import Path
 from measuring import ablation, edited, papers, poses, recipes, scorers
 from measuring.bench import Bench, table
 
-PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
+DOCS = Path(__file__).parents[1] / "docs"
+PAGES = {"ablation": "methods/hplda.md", "clusters": "methods/hplda.md"}  # the rest: accuracy.md
 
 
 def crowd(bench: Bench) -> str:
@@ -78,7 +79,7 @@ def main() -> None:
             text = SECTIONS[name](bench) + bench.commands_since()
             print(text)
             if not asked.first:
-                rewrite(PAGE, name, text)
+                rewrite(DOCS / PAGES.get(name, "accuracy.md"), name, text)
             print(f"{name}: {time.monotonic() - start:.0f} s", file=sys.stderr)
 
 

@@ -253,7 +253,7 @@ def fit(trials: Sequence[Trial]) -> Regression:
         )
 
     weights, spread = balanced(right) * np.where(right, 1, 10), features.std(axis=0)
-    for _ in range(6):
+    for _ in range(3):
         model = LogisticRegression(C=0.05, max_iter=2000)
         model.fit((features - features.mean(axis=0)) / spread, right, weights)
         coefficients = (model.coef_[0] / spread).round(3)
