@@ -5,6 +5,7 @@ import platform
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent import futures
@@ -118,6 +119,8 @@ class _Cores:
             end.close()
 
     def _start(self) -> Any:
+        # The pool replaces a worker whose memory has grown, which loses no job.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         return self._loky.ProcessPoolExecutor(
             self._size, initializer=_die_with_parent, initargs=self._lifeline[:1], env=_ONE_THREAD
         )
