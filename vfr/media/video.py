@@ -86,7 +86,7 @@ class Video(Clip):
                     pictures = container.decode(stream)
                 frames = []
                 for picture in pictures:
-                    time = math.inf if picture.pts is None else picture.time - self.first_stamp
+                    time = math.inf if picture.time is None else picture.time - self.first_stamp
                     if start - _ROUNDING < time < end + _ROUNDING:
                         frames.append(converter.convert(picture, min(time, end)))
                     if not key - early - LEAP < time < end - _ROUNDING:
