@@ -292,7 +292,7 @@ def _rgb(image):
 def write_photo(path, image, mode="RGB", **settings):
     path.parent.mkdir(parents=True, exist_ok=True)
     pillow_heif.register_heif_opener()
-    picture = _rgb(image).quantize() if mode == "P" else _rgb(image).convert(mode)
+    picture = _rgb(image).quantize(method=0) if mode == "P" else _rgb(image).convert(mode)
     picture.save(path, **{"quality": 92} | settings if ".tif" not in path.name else settings)
     return path
 

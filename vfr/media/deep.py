@@ -39,10 +39,10 @@ def deep_tiff_size(path: Path) -> tuple[int, int] | None:
         tags = TiffImagePlugin.ImageFileDirectory_v2(head)
         file.seek(tags.next)
         tags.load(file)
-    if np.max(tags.get(_BITS, 8)) <= 8 or not {_WIDTH, _HEIGHT} <= tags.keys():
-        return None
-    check_size(tags[_WIDTH], tags[_HEIGHT], MAX_PHOTO_PIXELS)
-    return tags[_WIDTH], tags[_HEIGHT]
+        if np.max(tags.get(_BITS, 8)) <= 8 or not {_WIDTH, _HEIGHT} <= tags.keys():
+            return None
+        check_size(tags[_WIDTH], tags[_HEIGHT], MAX_PHOTO_PIXELS)
+        return tags[_WIDTH], tags[_HEIGHT]
 
 
 def in_8_bits(path: Path) -> "Picture | None":

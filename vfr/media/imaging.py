@@ -119,6 +119,11 @@ def _refuse_raw(tags: Mapping[int, Any]) -> None:
 
 def _load(picture: Any) -> bool:
     """Decode what can be decoded, and say whether that was everything."""
+    import PIL.Image
+
+    if picture.format in _READ_FROM_THE_TOP and picture.tile:
+        # After a failure Pillow keeps the rows so far only in a canvas that it was given.
+        picture.im = PIL.Image.new(picture.mode, picture.size).im
     try:
         picture.load()
     except (OSError, SyntaxError):
