@@ -80,7 +80,8 @@ def test_a_4k_close_up_has_its_box_in_source_pixels(either_gallery, tmp_path):
     clip = write_video(tmp_path / "4k.mp4", frames, options={"preset": "ultrafast"})
     (appearance,) = vfr.identify(clip, either_gallery, closed_set=True).appearances
     assert appearance.name == "person05"
-    # His nose is at (36, 64) of the photo's 92×112 pixels.
+    assert appearance.box_at(0).centre == pytest.approx((1920, 1200), abs=300)
+    # His face lies left of the photo's middle, at about (36, 64) of its 92×112 pixels.
     assert appearance.box_at(0).centre == pytest.approx((1740, 1220), abs=200)
 
 

@@ -126,7 +126,7 @@ class Linker:
             )
             near &= scores >= self.calibrator.threshold(_FALSE_TAKEOVER)
             sure = (scores >= threshold) | self.one_person
-            near &= np.array([so_far.gap(each) for each in rest]) <= _TAKEOVER_SECONDS
+            near[near] = [so_far.gap(rest[at]) <= _TAKEOVER_SECONDS for at in np.flatnonzero(near)]
             if not (sure | near).any():
                 break
             subject.append(rest.pop(np.where(sure | near, scores, -np.inf).argmax()))

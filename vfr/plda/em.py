@@ -95,16 +95,14 @@ def train_local(
         within = [prior.within] * len(clusters)
     centre = shared.within
     for _ in range(iterations):
-        strain = sum(((own - centre) ** 2).sum(axis=1) @ (1 / shared.noise) for own in within)
-        # Each G gives way to its moments, which are as large.
         moments = [
-            expect(Marginal(shared, within.pop(0)), frames).drawn_towards(centre, shrinkage)
-            for frames in data.classes
+            expect(Marginal(shared, own), frames).drawn_towards(centre, shrinkage)
+            for own, frames in zip(within, data.classes, strict=True)
         ]
         if history is not None:
+            strain = sum(((own - centre) ** 2).sum(axis=1) @ (1 / shared.noise) for own in within)
             history.append(sum(each.log_likelihood for each in moments) - shrinkage * strain / 2)
         identity, within, explained = maximise(moments)
-        moments.clear()
         squares = data.squares + len(clusters) * shrinkage * (centre**2).sum(axis=1)
         shared = replace(shared, identity=identity, noise=data.floored(squares - explained))
     return LocalModels.of(shared, clusters, np.stack(within))

@@ -67,9 +67,10 @@ class StandardPlda(Settings):
         return self._model(local, list(map(len, by_person(sets))))
 
     def _standard(self, sets: Sequence[FaceSet]) -> plda.Plda:
-        classes = [each.views for each in sets]
         if self.pooled:
             classes = _bounded([_joined([each.views for each in own]) for own in by_person(sets)])
+        else:
+            classes = [each.views for each in sets]
         return plda.train(classes, **self._training)
 
     @property
