@@ -1,10 +1,11 @@
-"""Measure an index: `speed` on synthetic tracks, and `accuracy` on the LFW photos.
+"""Measure an index: on the LFW photos, on edited footage, and for speed among synthetic tracks.
 
-python scripts/benchmark_archive.py speed --recipe neural --models DIR
-python scripts/benchmark_archive.py accuracy LFW_FOLDER --recipe neural --models DIR
+python scripts/benchmark_archive.py photos LFW_FOLDER --models DIR
+python scripts/benchmark_archive.py edited CASES.json FOLDER --models DIR
+python scripts/benchmark_archive.py speed --models DIR
 """
 
-import resource
+import json
 import subprocess
 import sys
 import tempfile
@@ -15,22 +16,21 @@ from pathlib import Path
 
 import click
 import numpy as np
+from measuring.edited import seconds_named
+from timing.archives import add_strangers
+from timing.galleries import enlarged
 
 import vfr
 from vfr.archive import Index
-from vfr.archive.annotations import store_people
-from vfr.archive.search import Search
 from vfr.cli import options
 from vfr.demo import make_clips
-from vfr.records import ClipInfo, Floats
-from vfr.store.database import Database
-from vfr.store.index import FORMAT, Kept
+from vfr.records import Floats
+from vfr.spans import overlap
 
-_FACES_OF_A_FILE = 100
 _PHOTO_QUERIES = 40
 
 setup = options.together(
-    click.option("--recipe", default="classic"),
+    click.option("--recipe", default="neural"),
     options.models,
     click.option("--keep", type=options.PATH, help="Work in this folder, and reuse what is there."),
 )
@@ -49,73 +49,109 @@ def index_in(keep: Path | None, models: Path | None) -> Index:
 @main.command()
 @setup
 @click.option("--tracks", default=100_000)
-def speed(recipe: str, models: Path | None, keep: Path | None, tracks: int) -> None:
-    """Whole commands, on the demo's clips among synthetic strangers."""
+@click.option("--groups", default=20_000)
+def speed(recipe: str, models: Path | None, keep: Path | None, tracks: int, groups: int) -> None:
+    """Whole commands and calls, on the demo's clips among synthetic strangers."""
     index = index_in(keep, models)
     folder = index.path.parent
     if not index.exists():
         videos, probes = make_clips(folder)
         vfr.enroll(videos, index.gallery, recipe=recipe)
         index.add([videos, *probes])
-        add_strangers(index, tracks)
+        add_strangers(index, tracks, groups)
+        timed("Grouping them all at once", index.file.refreshed)
     print(f"{recipe}: {index.path.stat().st_size / 1e6:.0f} MB")
-    for words, runs in (("search person05", 3), ("search stranger.mp4", 3), ("unknowns", 1)):
-        wall, cpu = min(timed(words.split(), folder) for _ in range(runs))
-        print(f"vfr {words}: {wall:.2f} s, {cpu:.2f} s of CPU")
+    for words in ("search person05", "search stranger.mp4", "unknowns", "search --totals t.csv"):
+        command = [sys.executable, "-m", "vfr", *words.split()]
+        how = {"cwd": folder, "check": True, "stdout": subprocess.DEVNULL}
+        timed(f"vfr {words}", subprocess.run, command, **how)
+    one, other = index.unknowns(2)
+    seen = one.files[0].appearances[0].id
+    for label, *call in [
+        ("Confirm a group", index.confirm, "person05", one.id),
+        ("Reject an appearance", index.reject, "person05", seen),
+        ("Move an appearance", index.move, seen, other.id),
+        ("Merge two groups", index.merge, one.id, other.id),
+        ("Enrol a group", index.enroll, one.id, "somebody new"),
+    ]:
+        timed(label, *call)
+        timed("  and undo it", index.undo)
+    large = enlarged(index.gallery.path, folder / "large.vfr", 10_000)
+    command = [sys.executable, "-m", "vfr", "enroll", folder / "stranger.mp4", "--gallery", large]
+    timed("vfr enroll, to 10,000 people", subprocess.run, command, capture_output=True, check=True)
 
 
-def add_strangers(index: Index, count: int) -> None:
-    """Each is seen five times on average, and no two tracks are linked: the slowest case.
-
-    Their templates have the mean and the spread of the demo's, in random directions.
-    """
-    rng, real = np.random.default_rng(0), index.gallery.fitted().matcher.templates.means
-    centre, spread = real.mean(axis=0), real.std(axis=0)
-    with Database(index.path, FORMAT).writing() as tables:
-        model, *_ = tables.tracks(*tables.sample(1)).values()
-
-        def face(place: int) -> Kept:
-            person = np.random.default_rng(rng.integers(count // 5)).normal(size=len(centre))
-            template = centre + spread * (person + 0.3 * rng.normal(size=len(centre)))
-            template *= np.linalg.norm(model.template.astype(float)) / np.linalg.norm(template)
-            trajectory = model.trajectory + np.array([10 * place, 0, 0, 0, 0])
-            track = replace(
-                model,
-                trajectory=trajectory,
-                end=trajectory[-1, 0],
-                template=template.astype(np.float16),
-            )
-            return {track: ()}
-
-        for number in range(count // _FACES_OF_A_FILE):
-            clip = tables.set_clip(f"synthetic {number}", 0, ClipInfo(False, (320, 240), 3600.0))
-            tables.set_file(Path(f"/synthetic/{number}.mp4"), clip)
-            store_people(tables, clip, map(face, range(_FACES_OF_A_FILE)))
-
-
-def timed(words: list[str], folder: Path) -> tuple[float, float]:
-    def cpu() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    start, before = time.perf_counter(), cpu()
-    command = [sys.executable, "-m", "vfr", *words]
-    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start, cpu() - before
+def timed(label: str, call, *args, **how) -> None:
+    start = time.perf_counter()
+    call(*args, **how)
+    print(f"{label}: {time.perf_counter() - start:.2f} s", flush=True)
 
 
 @main.command()
 @click.argument("lfw", type=options.PATH)
 @setup
-def accuracy(lfw: Path, recipe: str, models: Path | None, keep: Path | None) -> None:
+def photos(lfw: Path, recipe: str, models: Path | None, keep: Path | None) -> None:
     """LFW has `enrol`, `probe` and `strangers`, each with a folder of photos a person."""
     index = index_in(keep, models)
     vfr.enroll(lfw / "enrol", index.gallery, recipe=recipe)
-    photos = [path for part in ("probe", "strangers") for path in (lfw / part).glob("*/*")]
-    index.add(photos)
-    owned = Counter(path.parent.name for path in photos)
-    by_name(index, owned)
+    paths = [path for part in ("probe", "strangers") for path in (lfw / part).glob("*/*")]
+    index.add(paths)
+    owned = Counter(path.parent.name for path in paths)
+    grouped(Index(index.path, index.path.with_name("none.vfr"), models), len(paths))
     by_photo(index, sorted((lfw / "enrol").iterdir())[:_PHOTO_QUERIES], owned)
-    groups(Index(index.path, index.path.with_name("none.vfr"), models))
+    by_name(index, owned)
+    add_strangers(index, 100_000, 100_000)
+    print("With 100,000 synthetic strangers:")
+    by_name(index, owned)
+
+
+@main.command()
+@click.argument("cases", type=options.PATH)
+@click.argument("footage", type=options.PATH)
+@setup
+def edited(cases: Path, footage: Path, recipe: str, models: Path | None, keep: Path | None) -> None:
+    """All clips in one index: searched with all casts enrolled, then named from groups alone."""
+    index = index_in(keep, models)
+    truth = {
+        (footage / name / "clip.mp4").absolute(): case["in_view"]
+        for name, case in json.loads(cases.read_text("utf-8")).items()
+    }
+    index.add(list(truth), recipe=recipe)
+
+    def report(label: str, results: list[vfr.Identification]) -> None:
+        whole, right, wrong = np.sum([seconds_named(truth[e.source], e) for e in results], axis=0)
+        print(f"{label}: {right / whole:.1%} named, {wrong:.1f} s wrongly")
+
+    def who(group) -> str | None:
+        """Stands in for a user: of those in view for most of its time, whom it is most like."""
+        seconds = Counter[str]()
+        for file in group.files:
+            for name, spans in truth[file.source].items():
+                both = overlap(spans, [(each.start, each.end) for each in file.appearances])
+                seconds[name] += sum(end - start for start, end in both)
+        if not seconds or max(seconds.values()) < group.seconds / 2:
+            return None
+        template = np.mean([e.template for file in group.files for e in file.appearances], axis=0)
+        scores = dict(zip(matcher.names, matcher.calibrated(template[None])[0], strict=True))
+        return max((name for name in seconds if seconds[name] >= group.seconds / 2), key=scores.get)
+
+    casts = vfr.Gallery(index.path.with_name("casts.vfr"), models)
+    for clip in truth:
+        vfr.enroll(clip.with_name("people"), casts, recipe=recipe)
+    matcher, groups = casts.fitted().matcher, index.unknowns(None)
+    report("identify", list(vfr.identify_all(list(truth), casts)))
+    report("search", Index(index.path, casts).search())
+    for group in groups:
+        if len(group.files) > 1:
+            print(f"{who(group)} in", *(file.source.parent.name for file in group.files))
+    for group in groups[:15]:
+        index.enroll(group.id, who(group) or group.id)
+    known = {name for in_view in truth.values() for name in in_view}
+    found = [
+        replace(result, appearances=tuple(e for e in result.appearances if e.name in known))
+        for result in index.search()
+    ]
+    report("the fifteen largest groups", found)
 
 
 def is_labelled(trajectory: Floats) -> bool:
@@ -124,25 +160,18 @@ def is_labelled(trajectory: Floats) -> bool:
 
 
 def by_name(index: Index, owned: Counter[str]) -> None:
-    """An archive's size acts only through the threshold, so larger ones are tried by theirs."""
-    _, recipe, matcher = index.gallery.fitted()
-    wanted = sum(owned[name] for name in matcher.names)
-    with Database(index.path, FORMAT).reading() as tables:
-        for size in (tables.count_clusters(), 10_000, 100_000, 1_000_000):
-            tables.count_clusters = lambda size=size: size  # type: ignore[misc, method-assign]
-            search = Search(tables, recipe, matcher, {})
-            for kind in ("sure", "likely"):
-                found = {
-                    (tables.paths(tables.clip_of(hit.cluster.row))[0], name)
-                    for name in matcher.names
-                    for hit in search.hits(name, likely=kind == "likely")
-                    if is_labelled(hit.track.trajectory)
-                }
-                right = sum(path.parent.name == name for path, name in found)
-                print(
-                    f"{len(matcher.names)} names, threshold for {size} faces, {kind}: "
-                    f"{right} of {wanted} found, {len(found) - right} wrong"
-                )
+    names = [person.name for person in index.gallery.people()]
+    found = [
+        (result.source.parent.name == each.label.rstrip("?"), bool(each.name))
+        for result in index.search(*names, likely=True)
+        for each in result.appearances
+        if result.source.parent.name == "synthetic" or is_labelled(each.trajectory)
+    ]
+    print(
+        f"{len(names)} names: {found.count((True, True))} of {sum(owned[n] for n in names)} found, "
+        f"{found.count((False, True))} wrong; likely: {found.count((True, False))} more, "
+        f"{found.count((False, False))} wrong"
+    )
 
 
 def by_photo(index: Index, people: list[Path], owned: Counter[str]) -> None:
@@ -156,19 +185,22 @@ def by_photo(index: Index, people: list[Path], owned: Counter[str]) -> None:
     print(f"{len(people)} photos: {sum(found)} of {wanted} found, {found.count(False)} wrong")
 
 
-def groups(index: Index) -> None:
-    labels = [
+def grouped(index: Index, photos: int) -> None:
+    groups = [
         Counter(
             file.source.parent.name
-            for file in stranger.files
+            for file in group.files
             if is_labelled(file.appearances[0].trajectory)
         )
-        for stranger in index.unknowns(None)
+        for group in index.unknowns(None)
     ]
-    labels = [each for each in labels if each]
+    main_groups = Counter[str]()
+    for group in (groups := list(filter(None, groups))):
+        main_groups |= Counter(dict(group.most_common(1)))
+    strays = sum(each.total() - max(each.values()) for each in groups)
     print(
-        f"{sum(each.total() for each in labels)} faces of {len(set().union(*labels))} people: "
-        f"{len(labels)} groups, {sum(len(each) > 1 for each in labels)} of them mixed"
+        f"{photos} photos in {len(groups)} groups: {main_groups.total()} in their person's main "
+        f"group, {strays} in another's"
     )
 
 

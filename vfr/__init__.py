@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vfr.api import Session, Task, calibrate, enroll, identify, identify_all
     from vfr.archive import Index
-    from vfr.errors import CancelledError, NotFoundError, VfrError, VfrWarning
+    from vfr.errors import AmbiguousError, CancelledError, NotFoundError, VfrError, VfrWarning
     from vfr.evaluation import Evaluation, Protocol, evaluate, load_dataset, save_evaluation
     from vfr.gallery import Gallery
     from vfr.report.outputs import Outputs
@@ -19,6 +19,7 @@ __all__ = [  # noqa: RUF022
     "CancelledError", "NotFoundError", "VfrError", "VfrWarning", "Outputs", "show_gallery",
     "Evaluation", "Protocol", "evaluate", "load_dataset", "save_evaluation", "Recogniser", "watch",
     "Appearance", "Candidate", "Enrolment", "Event", "Identification", "Person", "Reason",
+    "AmbiguousError",
 ]  # fmt: skip
 
 # Imported on first use, so that `vfr.plda` and the command's help load no video library.

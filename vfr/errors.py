@@ -4,6 +4,11 @@ A message puts a parameter or a method in backticks, and the command line says i
 """
 
 import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vfr.results import Choice
 
 
 class VfrError(Exception):
@@ -12,6 +17,15 @@ class VfrError(Exception):
 
 class SettingsError(VfrError, ValueError):
     """A wrong call: an unknown recipe, part or setting, or a value out of range."""
+
+
+class AmbiguousError(SettingsError):
+    """A time that means several faces. Ask again with the `face` of one of its `choices`."""
+
+    def __init__(self, where: str, choices: Sequence["Choice"] = ()) -> None:
+        faces = "; ".join(map(str, choices))
+        super().__init__(f"{where} shows several faces; choose one with `face`: {faces}")
+        self.choices = tuple(choices)
 
 
 class MediaError(VfrError):

@@ -1,16 +1,20 @@
 """The frozen records that pass between stages."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vfr.timecode import Timebase
+
 Floats = NDArray[Any]  # of any float type; NumPy's stubs cannot follow arithmetic that mixes them
 Ints = NDArray[np.integer[Any]]
 # (height, width, 3) in OpenCV's BGR order, or (height, width) grey; uint8.
 Image = NDArray[Any]
 Span = tuple[float, float]  # from one time to another, in seconds
+ALL: Span = 0.0, math.inf
 # The order of the five landmarks in a mirror.
 MIRRORED = [1, 0, 2, 4, 3]
 
@@ -173,9 +177,9 @@ class Track:
     def start(self) -> float:
         return float(self.trajectory[0, 0])
 
-    def overlaps(self, other: "Track") -> bool:
-        """Whether both were in view at once, which makes them two people."""
-        return bool(self.start <= other.trajectory[-1, 0] and other.start <= self.trajectory[-1, 0])
+    @property
+    def last_seen(self) -> float:
+        return float(self.trajectory[-1, 0])
 
     def without_pictures(self) -> "Track":
         nothing = np.empty(0, np.uint8)
@@ -197,6 +201,10 @@ class ClipInfo:
     shots: tuple[float, ...] | None = None  # when each starts
     # What each picture is known by elsewhere: a folder's frames' fingerprints, or a photo's pixels.
     pictures: tuple[str, ...] = ()
+
+    @property
+    def timebase(self) -> Timebase | None:
+        return Timebase.of(self.frame_rate, self.start_timecode)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
 from vfr.records import Box, Floats, boxes_at
+from vfr.timecode import Timebase
 
 Status = Literal["ok", "no_face", "partial", "error"]
+_MARKS = "start_frame", "end_frame", "start_timecode", "end_timecode"
 
 
 class Reason(StrEnum):
@@ -49,6 +52,17 @@ class Appearance:
     trajectory: Floats = field(repr=False, compare=False)
     portrait: bytes = field(repr=False, compare=False)  # a small JPEG
     template: Floats = field(repr=False, compare=False)  # the mean descriptor
+    timebase: Timebase | None = field(default=None, repr=False)
+    # In an index: its own id, that of its group unless its face is too poor for one, and whether
+    # a user has said that the name is right.
+    id: str | None = None
+    group: str | None = None
+    confirmed: bool = False
+
+    @property
+    def face_size(self) -> float:
+        """The greatest side that its box has, in source pixels."""
+        return float(self.trajectory[:, 3:].prod(axis=1).max() ** 0.5)
 
     def box_at(self, time: float) -> Box:
         """Where the face is at `time`, interpolated between the frames examined."""
@@ -62,10 +76,13 @@ class Appearance:
             "label": self.label,
             **self.times(),
             "reason": self.reason,
+            **({"id": self.id, "group": self.group} if self.id else {}),
+            "confirmed": self.confirmed,
         }
 
-    def times(self) -> dict[str, float]:
-        return {"start": round(self.start, 3), "end": round(self.end, 3)}
+    def times(self) -> dict[str, Any]:
+        """`start` and `end`, and the same as `_frame` and `_timecode` if the rate is known."""
+        return _times(self.start, self.end, self.timebase)
 
 
 @dataclass(frozen=True)
@@ -83,6 +100,9 @@ class Identification:
     appearances: tuple[Appearance, ...] = ()
     # A player's time at the first frame, from which all times here count. None if it is not known.
     start_offset: float | None = None
+    timebase: Timebase | None = None
+    shots: tuple[float, ...] | None = None  # when each starts
+    query: str | None = None  # what a search asked for, if it left anybody out
 
     @property
     def is_whole(self) -> bool:
@@ -98,12 +118,16 @@ class Identification:
         return dict(sorted(seconds.items(), key=lambda item: -item[1]))
 
     def to_json(self) -> dict[str, Any]:
+        base, shots = self.timebase, pairwise([*(self.shots or ()), self.duration])
         return {
             "source": str(self.source),
             "status": self.status,
             **({"message": self.message} if self.message else {}),
             "duration": round(self.duration, 3),
             "start_offset": self.start_offset and round(self.start_offset, 3),
+            "frame_rate": base and f"{base.rate.numerator}/{base.rate.denominator}",
+            "start_timecode": base and base.timecode(0),
+            "shots": self.shots and [_times(*shot, base) for shot in shots],
             "name": self.name,
             "reason": self.reason,
             "candidates": [candidate.to_json() for candidate in self.candidates],
@@ -113,23 +137,44 @@ class Identification:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """One of several faces that a user may have meant."""
+
+    face: int  # from 1, left to right
+    box: Box
+    time: float
+    label: str  # who it seems to be, if anybody
+    portrait: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        (x, y), like = self.box.centre, f" ({self.label})" * bool(self.label)
+        return f"{self.face}: {self.box.side:.0f} px, {x:.0f} from the left and {y:.0f} down{like}"
+
+    def to_json(self) -> dict[str, Any]:
+        box = [round(value) for value in self.box]
+        return {"face": self.face, "box": box, "time": round(self.time, 3), "label": self.label}
+
+
+@dataclass(frozen=True)
 class Enrolment:
     """What came of one file given to `enroll`."""
 
     name: str
     source: Path
-    status: Literal["added", "known", "no_face", "partial", "error"]
+    status: Literal["added", "known", "no_face", "unclear", "partial", "error"]
     message: str | None = None
     faces: int = 0
     bystanders: int = 0  # other people in it, who were left out
     warnings: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()  # if it is unclear which face is meant
 
     @property
     def is_whole(self) -> bool:
         return self.status in ("added", "known")
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"source": str(self.source)}
+        choices = [each.to_json() for each in self.choices]
+        return vars(self) | {"source": str(self.source), "choices": choices}
 
 
 @dataclass(frozen=True)
@@ -176,25 +221,30 @@ class Indexed:
 
 
 @dataclass(frozen=True)
-class Stranger:
-    """Somebody who is not in the gallery, across files."""
+class Group:
+    """One person's faces in an index, across files."""
 
     id: str
-    seconds: float
+    name: str | None
     resembles: str | None  # an enrolled person who is a likely match
     files: tuple[Identification, ...]  # longest in view first
     # Small JPEGs from the most typical face to the least, which is where a mistake would show.
     portraits: tuple[bytes, ...] = field(repr=False)
 
+    @property
+    def seconds(self) -> float:
+        return sum(each.end - each.start for file in self.files for each in file.appearances)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
+            "name": self.name,
             "screen_time": round(self.seconds, 3),
             "resembles": self.resembles,
             "files": [
                 {
                     "source": str(file.source),
-                    "appearances": [each.times() for each in file.appearances],
+                    "appearances": [{"id": each.id} | each.times() for each in file.appearances],
                 }
                 for file in self.files
             ],
@@ -205,3 +255,25 @@ class Stranger:
 class Erasure:
     tracks: int
     files: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Something that a user has said of faces in an index, and can undo."""
+
+    number: int
+    kind: str  # "is", "is not", "moved", "merged", "ignored" or "not a face"
+    name: str | None
+    tracks: int
+    time: float | None  # since 1970
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}" if self.kind.startswith("is") else self.kind
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def _times(start: float, end: float, timebase: Timebase | None) -> dict[str, Any]:
+    marks = timebase.marks(start, end) if timebase else dict.fromkeys(_MARKS)
+    return {"start": round(start, 3), "end": round(end, 3), **marks}

@@ -24,7 +24,7 @@ def section(bench: Bench) -> str:
     rows, total = [], np.zeros((3, 3))
     for name, case in cases.items():
         results = [*found[name], vfr.identify(bench.edited / name / "clip.mp4", everybody)]
-        total += (seconds := np.array([_seconds(case["in_view"], each) for each in results]))
+        total += (seconds := np.array([seconds_named(case["in_view"], each) for each in results]))
         appearances = results[0].appearances
         strangers = len({each.label for each in appearances if not each.name})
         slivers = sum(each.end - each.start < 0.15 for each in appearances)
@@ -34,7 +34,7 @@ def section(bench: Bench) -> str:
     return table(headers, [*rows, ["**All**", *_cells(total), "", ""]])
 
 
-def _seconds(in_view: dict[str, list[list[float]]], result: vfr.Identification) -> list[float]:
+def seconds_named(in_view: dict[str, list[list[float]]], result: vfr.Identification) -> list[float]:
     """In view, named rightly, and named wrongly."""
     times = np.arange(_STEP / 2, (result.duration or 0) + 1, _STEP)
 

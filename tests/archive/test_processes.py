@@ -28,8 +28,12 @@ def wait_until(condition):
 
 
 def answers(index):
-    everyone = Index(index.path, index.path.with_name("none.vfr"))
-    return [each.to_json() for each in [*index.search("alice"), *everyone.unknowns()]]
+    """But for the ids of groups: a group keeps the one under which it was first seen."""
+    groups = Index(index.path, index.path.with_name("none.vfr")).unknowns()
+    found = [each.to_json() for each in index.search("alice")]
+    for each in found:
+        each["appearances"] = [own | {"group": None} for own in each["appearances"]]
+    return found, [each.to_json()["files"] for each in groups]
 
 
 def unread(index):
@@ -80,15 +84,16 @@ def test_indexing_resumes_after_kills_which_leave_no_workers(studio, index):
 
 _WRITER = """
 from vfr.archive import Index
-from vfr.archive.annotations import store_people
+from vfr.archive.tracks import reapply
 from vfr.store.database import Database
 from vfr.store.index import FORMAT
 
+calibrator = Index().gallery.recipe().linker.calibrator
 print(flush=True)
 while True:
     with Database(Index().path, FORMAT).writing(check=False) as tables:
         for clip in tables.clips():
-            store_people(tables, clip, [tables.kept(each) for each in tables.clusters(clip)])
+            reapply(tables, clip, calibrator)
 """
 
 

@@ -10,8 +10,8 @@ import pytest
 import vfr
 from tests.command import json_lines, run
 from tests.shared import ARCFACE, IMAGES, needs_shared
-from vfr.archive import Index, search
-from vfr.archive.annotations import store_people
+from vfr.archive import Index, naming
+from vfr.archive.tracks import store_people
 from vfr.demo import film, write_clip
 from vfr.matching.clustering import sketches_of
 from vfr.store.database import Database
@@ -70,19 +70,9 @@ def test_output_forms(index):
     assert "did you mean bob?" in run("search", "Bob").stderr
 
 
-@pytest.mark.parametrize("faces", [1, 1000, 100_000])
-def test_the_rate_is_shared_among_all_faces(index, monkeypatch, faces):
-    monkeypatch.setattr(Tables, "count_clusters", lambda _: faces)
-    _, recipe, matcher = index.gallery.fitted()
-    with Database(index.path, FORMAT).reading() as tables:
-        thresholds = search.Search(tables, recipe, matcher, {}).sure_thresholds
-    # Either of two people draws half of the strangers' best matches.
-    assert thresholds == pytest.approx(matcher.calibrator.threshold(min(0.01, 0.02 / faces)))
-
-
 def test_matches_below_the_threshold_come_only_on_request_and_get_no_name(index, monkeypatch):
-    monkeypatch.setattr(Tables, "count_clusters", lambda _: 1e200)
-    monkeypatch.setattr(search, "_LIKELY", 1e200)
+    monkeypatch.setattr(Tables, "count_tracks", lambda _: 1e200)
+    monkeypatch.setattr(naming, "_LIKELY", 1e200)
     assert "no match" in run("search", "bob").stdout
     (line,) = json_lines(run("search", "bob", "--likely", "--json"))
     assert line["name"] is None
@@ -99,11 +89,14 @@ def test_nobody_gets_anothers_better_match_at_any_rate(index):
 def test_a_wrongly_joined_track_stays_its_owners(studio, index):
     with Database(index.path, FORMAT).writing() as tables:
         _, clip = tables.file(studio / "footage/pair.mp4")
-        kept = [
-            each for cluster in tables.clusters(clip) for each in tables.tracks(cluster).values()
-        ]
+        kept = map(tables.track, tables.members("clip", clip))
         alice, bob = sorted(kept, key=lambda track: track.trajectory[0, 1])
-        store_people(tables, clip, [{alice: (), replace(bob, weight=0.01): ()}])
+        store_people(
+            tables,
+            clip,
+            [{alice: (), replace(bob, weight=0.01): ()}],
+            index.gallery.recipe().linker.calibrator,
+        )
     (found,) = by_file(index.search("alice"))["pair.mp4"].appearances
     assert found.trajectory[:, 1].max() < 320
 
@@ -115,7 +108,7 @@ def test_one_name_is_not_in_two_places_at_once(index):
 
 
 def test_the_shortlist_goes_on_while_it_finds_matches(index, monkeypatch):
-    monkeypatch.setattr(search, "_SHORTLIST", 1)
+    monkeypatch.setattr(naming, "_SHORTLIST", 1)
     assert len(index.search("alice")) == 3
 
 

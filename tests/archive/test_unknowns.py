@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from tests.command import json_lines, run
-from vfr.archive import annotations
-from vfr.errors import NotFoundError
+from vfr.archive.tracks import without
+from vfr.archive.trails import Trails
+from vfr.errors import StoreError
 from vfr.media import fingerprint
 from vfr.records import Snapshot, Track
 from vfr.store.database import Database
@@ -46,7 +47,7 @@ def test_enrolling_a_group_makes_the_gallery_and_survives_indexing_again(studio,
     Path("new.vfr").rename(index.gallery.path)
     index.add(studio / "footage/c.mp4", again=True)
     assert names(index.search("carol", false_accept=1e-300)) == ["c-then-a.mp4", "c.mp4"]
-    with pytest.raises(NotFoundError, match="no group"):
+    with pytest.raises(StoreError, match="carol is known only by these faces"):
         index.enroll(group, "dave")
 
 
@@ -73,9 +74,10 @@ def test_wrong_places_are_refused(studio, index):
 def traces(index, path):
     """Short runs of the bytes of everything that is stored of a file's faces."""
     with Database(index.path, FORMAT).reading() as tables:
-        (cluster,) = tables.clusters(tables.file(path)[1])
-        ((track, crops),) = tables.kept(cluster).items()
-        sketch = tables.value("SELECT sketch FROM clusters WHERE id = ?", cluster)
+        (member,) = tables.members("clip", tables.file(path)[1])
+        ((track, crops),) = tables.kept([member]).items()
+        query = "SELECT sketch FROM sketches JOIN groups ON grp = id WHERE key = ?"
+        sketch = tables.value(query, member.group)
     blobs = [sketch, track.template.tobytes(), track.portrait, *(each.jpeg for each in crops)]
     runs = [blob[len(blob) * part // 4 :][:32] for blob in blobs for part in (2, 3)]
     return [each for each in runs if len(set(each)) > 12]
@@ -111,7 +113,7 @@ def test_an_erased_face_goes_from_its_neighbours_crops():
     track = Track(1, 0, 4, 1, 50, 1, trajectory, np.ones(2), b"")
     passer_by = np.array([[0.0, 150, 100, 50, 50], [4, 550, 100, 50, 50]])
     crops = tuple(Snapshot(b"", None, time) for time in (0, 3))
-    (left,) = annotations._without({track: crops}, [passer_by]).values()
+    (left,) = without({track: crops}, Trails([passer_by])).values()
     assert [crop.time for crop in left] == [3]
 
 

@@ -73,15 +73,15 @@ def test_enrolments_at_once_all_land_even_in_a_new_gallery(small, tmp_path):
 
 
 def test_identify_works_in_the_middle_of_an_enrolment(gallery, small, monkeypatch):
-    from vfr.gallery import intake
+    from vfr.gallery import derived
 
-    def refit_then_identify(*arguments, refit=intake.refit):
+    def refit_then_identify(*arguments, refit=derived.refit):
         refit(*arguments)
         job = pool.submit(vfr.identify, small / "people" / "bo" / "a.png", gallery.path)
         seen.append(job.result(timeout=60))
 
     seen = []
-    monkeypatch.setattr(intake, "refit", refit_then_identify)
+    monkeypatch.setattr(derived, "refit", refit_then_identify)
     with ThreadPoolExecutor() as pool:
         gallery.enroll(small / "more")
     assert (seen[0].name, len(seen[0].candidates)) == ("bo", 3)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from vfr.matching.assignment import Policy, assign, judge, unlinked
 from vfr.matching.linking import Cluster
 from vfr.matching.regression import Regression
-from vfr.matching.timeline import appearances, decide
+from vfr.matching.timeline import appearance, decide, runs
 from vfr.records import ClipInfo, Footage, Track
 
 # Non-mates are exponential, so the threshold is 4.6 at 1% and 2.3 at 10%.
@@ -107,7 +107,7 @@ def test_a_track_that_is_somebody_else_leaves_its_cluster():
 def test_an_appearance_bridges_a_short_break_but_no_cut():
     times = ((0, 0), (2, 0), (6, 0), (7, 1))
     cluster = one(*(track(9, start=start, shot=shot) for start, shot in times))
-    found = appearances(assign([cluster], [], MATCHER, Policy())[1], str)
+    found = (appearance(run, "") for run in runs(assign([cluster], [], MATCHER, Policy())[1]))
     assert [(each.start, each.end) for each in found] == [(0, 3), (6, 7), (7, 8)]
 
 

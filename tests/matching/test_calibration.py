@@ -72,11 +72,9 @@ def test_calibrate_tightens_until_reset(demo, tmp_path):
 def test_an_unknown_says_why(tmp_path):
     people = write_people(tmp_path / "people", {"ann": 5, "bo": 6}, photos=(1, 3, 5))
     write_people(people, {"twin": 5}, photos=(7, 9))
-    results = vfr.enroll(people, tmp_path / "g.vfr", recipe="neural", models=ARCFACE)
-    assert {doubt for each in results for doubt in each.warnings} == {
-        "ann and twin look like one person",
-        "twin and ann look like one person",
-    }
+    results = vfr.enroll(people, tmp_path / "g.vfr", recipe="neural", models=ARCFACE, force=True)
+    warnings = {doubt for each in results for doubt in each.warnings}
+    assert warnings == {"twin and ann look like one person"}
     reasons = {
         "too close to call": portrait(5, 2),
         "no match": portrait(35),

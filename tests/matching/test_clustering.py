@@ -7,12 +7,14 @@ from vfr.vectors import unit
 CALIBRATOR = Regression({"cosine": 10}, thresholds=(1.0, 2.0), tail=0.5)
 
 
-def grouped(templates, are_two=lambda few, is_member: False):
-    return clustering.Clustering(templates, templates.__getitem__, are_two, CALIBRATOR).clusters()
+def grouped(templates, are_two=lambda few, many: False, new=None):
+    templates, weights = templates.astype(np.float32), np.ones(len(templates), np.float32)
+    own = clustering.Clustering(templates, weights, templates.__getitem__, are_two, CALIBRATOR)
+    return own.clusters(range(len(templates)) if new is None else new)
 
 
 def test_clustering_in_cells_finds_the_people_and_mixes_none(monkeypatch):
-    monkeypatch.setattr(clustering, "_LARGEST_CELL", 200)
+    monkeypatch.setattr(clustering, "_EXACT_PAIRS", 200)
     rng = np.random.default_rng(0)
     people = np.append(rng.integers(300, size=1500), [300] * 500)
     templates = unit(rng.normal(size=(301, 128))[people] + rng.normal(0, 0.4, (2000, 128)))
@@ -30,4 +32,8 @@ def test_a_chain_of_lookalikes_does_not_join_its_ends():
 
 def test_faces_known_to_be_two_people_stay_apart():
     assert len(grouped(np.ones((2, 4)))) == 1
-    assert len(grouped(np.ones((2, 4)), lambda few, is_member: is_member(1 - few[0]))) == 2
+    assert len(grouped(np.ones((2, 4)), lambda few, many: True)) == 2
+
+
+def test_only_new_faces_are_offered():
+    assert sorted(map(sorted, grouped(np.eye(4)[[0, 0, 1, 1]], new=[3]))) == [[0], [1], [2, 3]]

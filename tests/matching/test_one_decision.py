@@ -28,7 +28,7 @@ def by_identify(clips, gallery, rate=RATE):
 def by_search(clips, gallery, folder):
     (index := vfr.Index(folder / "index.vfrx", gallery)).add(clips)
     with Database(index.path, FORMAT).reading() as tables:
-        faces = tables.count_clusters()
+        faces = tables.count_tracks()
     # Everybody has one template. A search divides its rate among a person's share of the faces.
     people = index.gallery.people()
     rate = RATE * max(faces / len(people), 1)

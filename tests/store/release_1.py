@@ -29,12 +29,22 @@ def answers(folder, probe):
             for each in file.appearances
         )
 
+    def times(file):
+        return [[each.start, each.end] for each in file.appearances]
+
     return {
         "people": [[each.name, list(each.sources), each.faces] for each in people],
         "probe": [result.name, [each.name for each in result.candidates]],
         "confidence": result.candidates[0].confidence,
         "found": {each.name: found(each.name) for each in people},
-        "unknowns": [each.to_json() for each in index.unknowns()],
+        "unknowns": [
+            [
+                each.id,
+                round(each.seconds, 3),
+                [[str(file.source), times(file)] for file in each.files],
+            ]
+            for each in index.unknowns()
+        ],
     }
 
 

@@ -197,7 +197,7 @@ def test_a_gallery_without_its_derived_rows_opens(old, released, source):
 
 def test_rows_that_other_code_derived_are_derived_again(old, released, source, monkeypatch):
     assert_whole(old, released, source)
-    for module in (derived, vfr.archive.index):
+    for module in (derived, vfr.archive.file):
         monkeypatch.setattr(module, "DESCRIPTION_VERSION", 99)
     with pytest.warns(VfrWarning, match="describing the faces"):
         assert vfr.Index(old / "index.vfrx", old / "gallery.vfr").search("bob")

@@ -3,26 +3,28 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Unpack
 
-from vfr.archive import annotations
-from vfr.archive.condense import redescribed
-from vfr.archive.example import among_cohort, subject_of
+from vfr.archive import corrections
+from vfr.archive.editor import Editor, listed
+from vfr.archive.file import IndexFile
+from vfr.archive.groups import regroup
 from vfr.archive.intake import take_in
-from vfr.archive.search import Search, answer, stored_cluster
-from vfr.archive.strangers import Strangers, nameless
-from vfr.errors import StoreError, notify, require
+from vfr.archive.pointing import meant
+from vfr.archive.queries import Query, parse
+from vfr.archive.search import Filter, all_of, any_of, everybody, unread
+from vfr.archive.tracks import sweep
+from vfr.errors import require
 from vfr.gallery import Gallery, GalleryLike
-from vfr.gallery.recipe import DESCRIPTION_VERSION, Changes, Recipe, chosen_recipe, stored_recipe
-from vfr.jobs import in_threads
+from vfr.gallery.recipe import Changes, Recipe, chosen_recipe, stored_recipe
 from vfr.media import find_probes
-from vfr.media.names import find_name
-from vfr.media.paths import AnyPath, Paths, as_path, as_paths, is_address
+from vfr.media.paths import AnyPath, Paths, absolute, as_paths
 from vfr.progress import Progress, ignore
-from vfr.results import Enrolment, Erasure, Identification, Indexed, Stranger
-from vfr.store.database import Database
-from vfr.store.index import FORMAT, Kept, Tables
+from vfr.results import Correction, Enrolment, Erasure, Group, Identification, Indexed
+from vfr.store.index import Kind, Tables
+from vfr.timecode import Time
 
 
 class Index:
@@ -39,13 +41,13 @@ class Index:
     ) -> None:
         self.path = Path(path or os.environ.get("VFR_INDEX") or "index.vfrx")
         self.gallery = Gallery.of(gallery, models)
-        self._database = Database(self.path, FORMAT)
+        self.file = IndexFile(self.path, self.gallery)
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
 
     def exists(self) -> bool:
-        return self._database.exists()
+        return self.file.database.exists()
 
     def add(
         self,
@@ -61,32 +63,34 @@ class Index:
 
         With no gallery, `recipe`, `detector`, `feature` and `settings` are as for `enroll`.
         """
-        paths = list(dict.fromkeys(map(_absolute, find_probes(as_paths(footage)))))
-        chosen = self._chosen(self._refreshed() if self.exists() else None, recipe, changes)
-        with self._database.writing(create=True, check=False) as tables:
+        paths, file = list(dict.fromkeys(map(absolute, find_probes(as_paths(footage))))), self.file
+        chosen = self._chosen(file.refreshed() if self.exists() else None, recipe, changes)
+        with file.database.writing(create=True, check=False) as tables:
             if not tables.clips():
-                self._rebuild(tables, chosen, ignore)
+                file.rebuild(tables, chosen, ignore)
 
         @contextmanager
         def transaction(check: bool) -> Iterator[Tables]:
-            with self._database.writing(check=check) as tables:
-                self._check(tables, chosen)
+            with file.database.writing(check=check) as tables:
+                file.check(tables, chosen)
                 yield tables
 
         report = progress or ignore
         results = take_in(paths, transaction, chosen, report, again=again, scheduler=scheduler)
-        # Not sooner, because content that has left one path may yet turn up at another.
         with transaction(False) as tables:
-            tables.sweep()
+            regroup(tables, chosen.linker.calibrator)
+            # Not sooner, because content that has left one path may yet turn up at another.
+            sweep(tables, chosen.linker.calibrator)
         return results
 
     def prune(self) -> list[Path]:
         """Forget the files that no longer exist, and list them."""
-        with self._database.writing() as tables:
+        recipe = self.file.refreshed()
+        with self.file.database.writing() as tables:
             gone = [path for path in tables.paths() if not os.path.lexists(path)]
             for path in gone:
                 tables.remove_file(path)
-            tables.sweep()
+            sweep(tables, recipe.linker.calibrator)
         return gone
 
     def rebuild(
@@ -100,117 +104,151 @@ class Index:
 
         Returns how many tracks were lost because the new detector sees no face in them.
         """
-        with self._database.writing() as tables:
+        with self.file.database.writing() as tables:
             chosen = self._chosen(stored_recipe(tables), recipe, changes)
-            lost = self._rebuild(tables, chosen, progress or ignore)
-        self._database.compact()
+            lost = self.file.rebuild(tables, chosen, progress or ignore)
+        self.file.database.compact()
         return lost
 
     def search(
-        self, query: AnyPath, *, false_accept: float = 0.01, likely: bool = False
+        self,
+        *queries: AnyPath,
+        false_accept: float = 0.01,
+        likely: bool = False,
+        together: bool = False,
+        named: bool = False,
+        min_length: Time = 0.0,
+        min_face: float = 0.0,
+        within: Paths = (),
     ) -> list[Identification]:
-        """The files that show a person, best match first; then those not searched whole.
+        """The files that show any of these people, best first; then those not searched whole.
 
-        `query` is an enrolled name, or else a photo or clip. `false_accept` is the chance of any
-        stranger in the whole answer. `likely` adds nameless appearances labelled `name?`.
+        A query is an enrolled name, a photo, a clip or an id. With none, it is everybody.
+        `false_accept` is the share of a person's results that may be wrong. `likely` adds nameless
+        appearances labelled `name?`. `together` keeps the times at which all are in view.
         """
-        probe = as_path(query)
-        is_file = os.path.lexists(probe) or is_address(probe)
-        if isinstance(query, str) and (not is_file or self._is_enrolled(query)):
-            with self._transaction() as tables:
-                search = self._search(tables, false_accept)
-                return answer(search, tables, self.gallery.find(query), likely=likely)
-        with self._transaction() as tables:
-            recipe = stored_recipe(tables, self.gallery.models)
-        subject, name = subject_of(probe, recipe), _absolute(probe).stem or "match"
-        with self._transaction() as tables:
-            self._check(tables, recipe)
-            matcher = among_cohort(name, subject, tables, recipe)
-            return answer(
-                Search(tables, recipe, matcher, {}, false_accept), tables, name, likely=likely
-            )
+        require(len(queries) > 1 or not together, "`together` needs two or more people")
+        asked: list[Query] = [parse(each, self.file) for each in dict.fromkeys(queries)]
+        with self.file.catalogue(false_accept) as catalogue:
+            clips = catalogue.tables.clips_under([absolute(each) for each in as_paths(within)])
+            wanted = Filter(named, min_length, min_face, clips)
+            if asked:
+                people = [each.entries(catalogue, false_accept, likely) for each in asked]
+                entries = wanted.apply(catalogue, list((all_of if together else any_of)(people)))
+                query = (" and " if together else " or ").join(each.label for each in asked)
+                found = catalogue.by_file(entries, query)
+            else:
+                found = everybody(catalogue, wanted, likely=likely)
+            return [*found, *unread(catalogue, found, wanted)]
 
-    def unknowns(self, limit: int | None = 50) -> list[Stranger]:
+    def unknowns(self, limit: int | None = 50) -> list[Group]:
         """The people whom no search by name would find, longest in view first."""
-        with self._transaction() as tables:
-            strangers = self._strangers(tables)
-            return list(map(strangers.described, strangers.groups[:limit]))
+        return self.groups(limit, named=False)
 
-    def enroll(self, group: str, name: str) -> list[Enrolment]:
-        """Give a group of strangers a name, new or enrolled. The gallery is made if need be."""
-        with self._transaction(write=True) as tables:
-            rows = (strangers := self._strangers(tables)).find(group)
-            recipe = stored_recipe(tables, self.gallery.models)
-            results = self.gallery.add_faces(name, strangers.sources(rows), recipe)
-            if not any(each.is_whole for each in results):
-                raise StoreError(f"{results[0].source}: {results[0].message}")
-            sources = self._search(tables).sources(self.gallery.find(name))
-            annotations.record(tables, rows, sources, same=True)
-        return results
+    def groups(self, limit: int | None = 50, *, named: bool = True) -> list[Group]:
+        """About one a person, longest in view first."""
+        with self.file.catalogue() as catalogue:
+            found = islice(catalogue.groups(named=named), limit)
+            return sorted(found, key=lambda each: -round(each.seconds, 3))
 
-    def confirm(self, name: str, where: AnyPath, at: float | None = None) -> list[Identification]:
-        """Record that a face is this person. Otherwise as `reject`."""
-        return self._record(name, where, at, same=True)
+    def enroll(
+        self, where: Paths, name: str, at: Time | None = None, face: int | None = None
+    ) -> list[Enrolment]:
+        """Give faces a name, new or enrolled, and add some of them to the gallery."""
+        with self._editing() as editor:
+            return editor.enroll(meant(editor.catalogue, where, at, face), name)
 
-    def reject(self, name: str, where: AnyPath, at: float | None = None) -> list[Identification]:
-        """Record that a face is not this person, and return its appearances.
+    def confirm(
+        self, name: str, where: Paths, at: Time | None = None, face: int | None = None
+    ) -> list[Identification]:
+        """Record that some faces are this person, and return their appearances.
 
-        `where` is a group's id, or a file: there, the person's likely matches, or with `at` the
-        face most like them at that second.
+        `where` is ids of groups or appearances, or a file: there, the person's likely matches, or
+        the face in view `at` a time. Of several, `face` counts from the left.
         """
-        return self._record(name, where, at, same=False)
+        name = self.gallery.find(name)
+        with self._editing() as editor:
+            editor.confirm(entries := meant(editor.catalogue, where, at, face, name=name), name)
+            return editor.catalogue.by_file(each.as_said(name) for each in entries)
+
+    def reject(
+        self, name: str, where: Paths, at: Time | None = None, face: int | None = None
+    ) -> list[Identification]:
+        """Record that some faces are not this person. Otherwise as `confirm`."""
+        return self._deny("is not", self.gallery.find(name), where, at, face)
+
+    def ignore(
+        self, where: Paths, at: Time | None = None, face: int | None = None
+    ) -> list[Identification]:
+        """Leave faces out of all answers. For a group, that goes for its later faces too."""
+        return self._deny("ignored", None, where, at, face)
+
+    def not_a_face(
+        self, where: Paths, at: Time | None = None, face: int | None = None
+    ) -> list[Identification]:
+        return self._deny("not a face", None, where, at, face)
+
+    def move(
+        self, where: Paths, group: str, at: Time | None = None, face: int | None = None
+    ) -> None:
+        """Put faces into another group, whose name they then have."""
+        with self._editing() as editor:
+            editor.move(meant(editor.catalogue, where, at, face), group)
+
+    def split(self, where: Paths, at: Time | None = None, face: int | None = None) -> str:
+        """Record that some faces of a group are another person. Returns their group's id."""
+        with self._editing() as editor:
+            return editor.split(meant(editor.catalogue, where, at, face))
+
+    def merge(self, *groups: str) -> str:
+        """Record that groups are one person. Returns the id that is kept, which is the first."""
+        with self._editing() as editor:
+            return editor.merge(groups)
+
+    def history(self) -> list[Correction]:
+        """The corrections that can be undone, oldest first."""
+        self.file.refreshed()
+        with self.file.database.reading() as tables:
+            return listed(tables, self.gallery)
+
+    def undo(self, number: int | None = None) -> Correction:
+        """Take back a correction, by default the latest, with all that it taught."""
+        with self._editing() as editor:
+            return editor.undo(number)
 
     def remove(self, name: str) -> Erasure:
         """Erase a person's sure and likely tracks and all said of them, then the person."""
+        name = self.gallery.find(name)
         # The gallery commits last: while it has the person, the erasure can be tried again.
-        with ExitStack() as last, self._transaction(write=True) as tables:
-            search, name = self._search(tables), self.gallery.find(name)
-            hits = search.hits(name, likely=True, exhaustive=True)
-            annotations.forget(tables, search.sources(name))
-            erasure = annotations.erase(tables, dict.fromkeys(hit.cluster for hit in hits))
+        with ExitStack() as last, self._editing() as editor:
+            catalogue, calibrator = editor.catalogue, editor.recipe.linker.calibrator
+            members = [member for each in catalogue.all_of(name) for member in each.members]
+            erasure = corrections.erase(catalogue.tables, members, calibrator)
+            corrections.forget(catalogue.tables, self.gallery.keys_of(name), calibrator)
             last.enter_context(self.gallery.removing(name))
-        self._database.compact()
+        self.file.database.compact()
         return erasure
 
-    def erase(self, group: str) -> Erasure:
-        """Erase a group of strangers."""
-        with self._transaction(write=True) as tables:
-            rows = self._strangers(tables).find(group)
-            erasure = annotations.erase(tables, [stored_cluster(tables, row, {}) for row in rows])
-        self._database.compact()
+    def erase(self, where: Paths) -> Erasure:
+        """Erase groups or appearances, and whatever was enrolled from them."""
+        with self._editing() as editor:
+            entries = meant(editor.catalogue, where)
+            erasure = editor.erase([member for each in entries for member in each.members])
+        self.file.database.compact()
         return erasure
 
-    def _record(
-        self, name: str, where: AnyPath, at: float | None, *, same: bool
+    def _deny(
+        self, kind: Kind, name: str | None, where: Paths, at: Time | None, face: int | None
     ) -> list[Identification]:
-        with self._transaction(write=True) as tables:
-            search, name = self._search(tables), self.gallery.find(name)
-            if (clip := tables.file(_absolute(Path(where)))[1]) is not None:
-                rows = search.meant(name, clip, at)
-            else:
-                require(
-                    at is None and not os.path.lexists(where), f"{where} is not an indexed file"
-                )
-                rows = Strangers(tables, stored_recipe(tables), search).find(str(where))
-            annotations.record(tables, rows, search.sources(name), same=same)
-            return nameless(tables, rows, name if same else "unknown")
+        with self._editing() as editor:
+            entries = meant(editor.catalogue, where, at, face, name=name, is_denial=bool(name))
+            editor.deny(entries, kind, name)
+            return editor.catalogue.by_file(each.as_said(None) for each in entries)
 
-    def _rebuild(self, tables: Tables, recipe: Recipe, progress: Progress) -> int:
-        tables.set("recipe", recipe.to_json())
-        tables.set("stamp", DESCRIPTION_VERSION)
-        clips, lost = tables.clips(), 0
-
-        def load(clip: int) -> tuple[Kept, bool]:
-            rows = (each for row in tables.clusters(clip) for each in tables.kept(row).items())
-            return dict(rows), tables.info(clip).is_photo
-
-        def describe(job: tuple[Kept, bool]) -> tuple[int, list[Kept]]:
-            return len(job[0]), redescribed(job[0], recipe, is_photo=job[1])
-
-        for place, (before, people) in enumerate(in_threads(describe, map(load, clips))):
-            lost += before - annotations.store_people(tables, clips[place], people)
-            progress(self.path, (place + 1) / len(clips))
-        return lost
+    @contextmanager
+    def _editing(self) -> Iterator[Editor]:
+        with self.file.catalogue(write=True) as catalogue:
+            yield Editor(catalogue, self.gallery, self.file.recipe(catalogue.tables))
 
     def _chosen(self, stored: Recipe | None, name: str | None, changes: Changes) -> Recipe:
         """The gallery's recipe if there is one, or else the index's or the one asked for."""
@@ -225,46 +263,3 @@ class Index:
         require(not chosen.options.categories, "categories are not people to index")
         chosen.check_models()
         return chosen
-
-    def _check(self, tables: Tables, wanted: Recipe) -> None:
-        if not (stored := stored_recipe(tables)).describes_like(wanted):
-            raise StoreError(
-                f"{self.path} describes faces by another detector or feature (recipe "
-                f"{stored.name}) than is now in use (recipe {wanted.name}); "
-                "convert it with `Index.rebuild()`, or give another `index`"
-            )
-
-    def _is_enrolled(self, name: str) -> bool:
-        return self.gallery.exists() and bool(find_name(name, {*self.gallery.owners().values()}))
-
-    def _search(self, tables: Tables, false_accept: float = 0.01) -> Search:
-        _, recipe, matcher = self.gallery.fitted()
-        self._check(tables, recipe)
-        return Search(tables, recipe, matcher, self.gallery.owners(), false_accept)
-
-    def _strangers(self, tables: Tables) -> Strangers:
-        search = self._search(tables) if self.gallery.exists() and self.gallery.owners() else None
-        return Strangers(tables, stored_recipe(tables, self.gallery.models), search)
-
-    def _refreshed(self) -> Recipe:
-        """The stored recipe, once the templates are those that this release would derive."""
-        with self._database.reading() as tables:
-            if tables.setting("stamp") == DESCRIPTION_VERSION:
-                return stored_recipe(tables)
-            recipe = stored_recipe(tables, self.gallery.models)
-        notify(f"describing the faces of {self.path} for this release; stopping loses nothing")
-        self._database.update(lambda tables: self._rebuild(tables, recipe, ignore))
-        return recipe
-
-    @contextmanager
-    def _transaction(self, *, write: bool = False) -> Iterator[Tables]:
-        self._refreshed()
-        with self._database.writing() if write else self._database.reading() as tables:
-            yield tables
-
-
-def _absolute(path: Path) -> Path:
-    """Links are kept, because they are how the user knows the file."""
-    if is_address(path) and not os.path.lexists(path):
-        return path
-    return Path(os.path.abspath(path))  # noqa: PTH100

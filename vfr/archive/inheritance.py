@@ -13,8 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from vfr.archive.annotations import reapply
+from vfr.archive.tracks import reapply
 from vfr.errors import MediaError, notify
+from vfr.matching.calibration import Calibrator
 from vfr.media import fingerprint, media_files
 from vfr.media.clock import DEFAULT_RATE
 from vfr.media.files import is_folder, joint_fingerprint
@@ -25,10 +26,10 @@ _CHUNK = 2**20
 _LOST = "{} has other content now, so what was erased or corrected in it no longer applies"
 
 
-def scatter(tables: Tables, folder: Path) -> None:
+def scatter(tables: Tables, folder: Path, calibrator: Calibrator) -> None:
     """Give the annotations of a folder that was one clip to its pictures, as photos."""
     for clip, pictures in _earlier_states(tables, folder).items():
-        if not (annotations := tables.annotations(tables.fingerprint(clip)).values()):
+        if not (annotations := tables.annotations(tables.fingerprint(clip))):
             continue
         if not pictures:
             notify(_LOST.format(folder))
@@ -36,16 +37,16 @@ def scatter(tables: Tables, folder: Path) -> None:
             for trajectory in said.trajectories:
                 for picture, box in _boxes(trajectory, pictures):
                     alone = replace(said, trajectories=[np.array([[0.0, *box]])])
-                    tables.add_annotation(picture, alone, once=True)
+                    tables.add_annotation(picture, alone)
         for known in filter(None, map(tables.clip, pictures)):
-            reapply(tables, known)
+            reapply(tables, known, calibrator)
 
 
 def inherit(tables: Tables, path: Path, content: str, pictures: Sequence[str]) -> None:
     """Give the content that is now at `path` the annotations of what it shares with the earlier."""
     times = {picture: number / DEFAULT_RATE for number, picture in enumerate(pictures)}
     for clip, earlier in _earlier_states(tables, path).items():
-        annotations = tables.annotations(tables.fingerprint(clip)).values()
+        annotations = tables.annotations(tables.fingerprint(clip))
         if not annotations or tables.fingerprint(clip) == content:
             continue
         if not times.keys().isdisjoint(earlier):
@@ -56,10 +57,10 @@ def inherit(tables: Tables, path: Path, content: str, pictures: Sequence[str]) -
             notify(_LOST.format(path))
             continue
         for said in moved:
-            tables.add_annotation(content, said, once=True)
+            tables.add_annotation(content, said)
     for photo in times:
-        for said in _moved(tables.annotations(photo).values(), [photo], times):
-            tables.add_annotation(content, said, once=True)
+        for said in _moved(tables.annotations(photo), [photo], times):
+            tables.add_annotation(content, said)
 
 
 def _earlier_states(tables: Tables, path: Path) -> dict[int, Sequence[str]]:

@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from vfr.archive.annotations import reapply, store_people
 from vfr.archive.condense import condensed
 from vfr.archive.inheritance import inherit, scatter
+from vfr.archive.tracks import reapply, store_people
 from vfr.errors import MediaError
 from vfr.gallery.recipe import Recipe
 from vfr.jobs import run_jobs
-from vfr.media import fingerprint, media_files
+from vfr.matching.calibration import Calibrator
+from vfr.media import fingerprint, media_files, open_clip
 from vfr.media.files import has_photo_suffix, is_folder, joint_fingerprint, stamp
 from vfr.pipeline.chain import examine
 from vfr.progress import Progress, announced, ignore
@@ -54,7 +55,8 @@ def take_in(
     scheduler: str | None,
 ) -> list[Indexed]:
     results: dict[Path, Indexed] = {}
-    jobs = _plan(paths, transaction, results, again=again)
+    calibrator = recipe.linker.calibrator
+    jobs = _plan(paths, transaction, results, calibrator, again=again)
     announced([job.path for job in jobs], progress)
 
     def with_known() -> Iterator[_Job]:
@@ -75,13 +77,18 @@ def take_in(
     with closing(readings):
         for job, found in readings:
             with transaction(False) as tables:
-                results[job.path] = _store(tables, job, found)
+                results[job.path] = _store(tables, job, found, calibrator)
             progress(job.path, 1)
     return [results[path] for path in paths]
 
 
 def _plan(
-    paths: Sequence[Path], transaction: Transaction, results: dict[Path, Indexed], *, again: bool
+    paths: Sequence[Path],
+    transaction: Transaction,
+    results: dict[Path, Indexed],
+    calibrator: Calibrator,
+    *,
+    again: bool,
 ) -> list[_Job]:
     """Files are noted before they are read, so that after a kill searches can name them."""
     found = []
@@ -95,6 +102,7 @@ def _plan(
             stamped, clip = tables.file(job.path)
             if clip is not None and stamped == job.stamp:
                 results[job.path] = Indexed(job.path, "known", tables.info(clip).damage)
+                read_timing(tables, clip)
     jobs, given = [job for job in found if job.path not in results], set(paths)
     with transaction(bool(jobs)) as tables:
         for job in jobs:
@@ -104,13 +112,24 @@ def _plan(
                 tables.set_file(job.path, clip, problem=f"{state}; run 'vfr index'")
         # A folder that was indexed as one clip gives way to its photos.
         for folder in {job.path.parent for job in jobs if has_photo_suffix(job.path)}:
-            scatter(tables, folder)
+            scatter(tables, folder, calibrator)
             if tables.file(folder) != (None, None) and given.issuperset(media_files(folder)):
                 tables.remove_file(folder)
         for path, result in results.items():
             if result.status == "error" and os.path.lexists(path):
                 tables.set_file(path, tables.file(path)[1], problem=result.message)
     return jobs
+
+
+def read_timing(tables: Tables, clip: int) -> None:
+    """Format 1 kept no frame rate or timecode. They are in the header, if the file is at hand."""
+    info = tables.info(clip)
+    for path in [] if info.is_photo or info.frame_rate else tables.paths(clip):
+        with suppress(MediaError):
+            if stamp(path)[0] == tables.file(path)[0]:
+                own = open_clip(path)
+                timed = replace(info, frame_rate=own.frame_rate, start_timecode=own.start_timecode)
+                tables.set_clip(tables.fingerprint(clip), tables.size(clip), timed)
 
 
 def _read(job: _Job, recipe: Recipe, progress: Progress) -> _Reading:
@@ -129,7 +148,7 @@ def _read(job: _Job, recipe: Recipe, progress: Progress) -> _Reading:
     return _Reading(digest, None, info, condensed(found.tracks, recipe))
 
 
-def _store(tables: Tables, job: _Job, found: _Reading) -> Indexed:
+def _store(tables: Tables, job: _Job, found: _Reading, calibrator: Calibrator) -> Indexed:
     path, (_, before) = job.path, tables.file(job.path)
     # What could not even be hashed may well be what it was.
     clip = before if found.fingerprint is None else tables.clip(found.fingerprint)
@@ -143,9 +162,9 @@ def _store(tables: Tables, job: _Job, found: _Reading) -> Indexed:
     if tables.has_annotations():
         inherit(tables, path, tables.fingerprint(clip), info.pictures)
     if found.info:
-        tracks = store_people(tables, clip, found.people)
+        tracks = store_people(tables, clip, found.people, calibrator)
     elif before not in (None, clip):
-        reapply(tables, clip)
+        reapply(tables, clip, calibrator)
     gone = [other for other in tables.paths(clip) if not os.path.lexists(other)]
     for other in gone + (media_files(path) if is_folder(path) else []):
         tables.remove_file(other)

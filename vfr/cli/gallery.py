@@ -84,6 +84,16 @@ def remove(
         )
 
 
+@command.command("remove-source")
+@click.argument("person")
+@click.argument("source")
+@options.together(options.gallery, options.models)
+def remove_source(person: str, source: str, gallery: Path | None, models: Path | None) -> None:
+    """Take one video or photo from a person. 'list --json' shows their sources."""
+    for path in Gallery(gallery, models).remove_source(person, source):
+        say(f"Removed {path} from {person}.")
+
+
 @command.command()
 @options.together(options.gallery, options.models, options.recipe)
 def rebuild(gallery: Path | None, models: Path | None, **recipe: Any) -> None:

@@ -82,6 +82,9 @@ gallery = file("--gallery", "The gallery.  [default: VFR_GALLERY, or gallery.vfr
 index = file("--index", "The index.  [default: VFR_INDEX, or index.vfrx]")
 models = file("--models", "A folder of networks with a models.toml.  [default: VFR_MODELS]", "DIR")
 archive = together(index, gallery, models)
+face = click.option(
+    "--face", type=click.IntRange(1), metavar="N", help="Of several faces, the Nth from the left."
+)
 yes = click.option("--yes", is_flag=True, help="Do not ask first.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON a result.")
 settings = click.option(

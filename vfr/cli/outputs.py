@@ -5,6 +5,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
+import click
+
 from vfr.cli import options
 from vfr.cli.terminal import print_table, progress_bar, say, warn
 from vfr.errors import require
@@ -23,11 +25,12 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def with_outputs(**arguments: Any) -> Any:
-        outputs = Outputs(**{option: arguments.pop(option) for option in FORMATS})
+        outputs = Outputs(**{option: arguments.pop(option) for option in (*FORMATS, "markers")})
         return command(outputs=outputs, **arguments)
 
     each = (options.file(f"--{option}", f"Write {own.summary}.") for option, own in FORMATS.items())
-    return options.together(*each)(with_outputs)
+    text = "Put whole sources on the timeline, with markers."
+    return options.together(*each, click.option("--markers", is_flag=True, help=text))(with_outputs)
 
 
 def may_print(paths: Iterable[Path], as_json: bool) -> bool:

@@ -8,33 +8,50 @@ from vfr.cli import options
 from vfr.cli.outputs import may_print, output_options, write_outputs
 from vfr.cli.terminal import print_json, print_table, say, warn
 from vfr.report.outputs import Outputs
+from vfr.report.subjects import cast_of
 from vfr.results import Identification
-from vfr.wording import clock, confidence, counted
+from vfr.wording import clock, confidence, counted, duration
 
 _MOST_WARNINGS = 10
 
 
 @click.command("search")
-@click.argument("query", metavar="NAME|PHOTO|CLIP")
+@click.argument("queries", metavar="[NAME|PHOTO|CLIP|ID]...", nargs=-1)
 @options.together(options.archive, options.as_json)
-@options.rate("The chance of any stranger in the whole answer.")
+@options.rate("The share of a person's results that may be wrong.")
 @click.option("--likely", is_flag=True, help="Also list matches below the threshold, with '?'.")
+@click.option("--together", is_flag=True, help="Only the times at which all are in view.")
+@click.option("--named", is_flag=True, help="Leave out the strangers.")
+@click.option("--min-length", metavar="TIME", help="Leave out briefer appearances.")
+@click.option("--min-face", metavar="PIXELS", default=0.0, help="Leave out smaller faces.")
+@click.option(
+    "--in",
+    "within",
+    metavar="PATH",
+    type=options.PATH,
+    multiple=True,
+    help="Only this file or folder.",
+)
 @output_options
-def command(query: str, as_json: bool, outputs: Outputs, **how: Any) -> None:
-    """Find a person in an index, best match first.
+def command(queries: tuple[str, ...], as_json: bool, outputs: Outputs, **how: Any) -> None:
+    """Find people in an index, best match first; with no name, everybody.
 
-    Give an enrolled name, or a photo or clip of them. With several files in the answer, put {name}
-    in the path of --vtt, --srt, --mot and --annotate.
+    Give enrolled names, photos or clips of people, or ids of groups or appearances. With several
+    files in the answer, put {name} in the path of --vtt, --srt, --mot and --annotate.
     """
     index = Index(how.pop("index"), how.pop("gallery"), how.pop("models"))
-    prints, results = may_print(outputs.paths.values(), as_json), index.search(query, **how)
-    outputs.check([result.source for result in results], query)
+    how["min_length"] = how["min_length"] or 0
+    outputs.check([], queries)
+    prints, results = may_print(outputs.paths.values(), as_json), index.search(*queries, **how)
+    outputs.check([result.source for result in results], queries)
     for result in results if as_json else ():
         print_json(result.to_json())
     if prints and any(result.appearances for result in results):
         print_intervals(results)
+        _print_totals(results)
     elif prints:
-        say(f"{query}: no match{'' if how['likely'] else '; --likely lists weaker ones'}")
+        hint = "; --likely lists weaker ones" if queries and not how["likely"] else ""
+        say(f"{', '.join(queries) or index.path}: no match{hint}")
     unread = [result for result in results if not result.is_whole]
     for result in unread[:_MOST_WARNINGS]:
         warn(f"Warning: {result.source} was not searched whole: {result.message}")
@@ -49,8 +66,15 @@ def print_intervals(results: Sequence[Identification]) -> None:
     def rows(result: Identification) -> Iterator[tuple[object, ...]]:
         for place, each in enumerate(result.appearances):
             times = (clock(each.start), clock(each.end)) if result.duration else ("", "")
-            sureness = confidence(each.confidence) if each.name else ""
-            yield "" if place else result.source, each.label, *times, sureness
+            sure = "confirmed" if each.confirmed else each.name and confidence(each.confidence)
+            yield "" if place else result.source, each.label, *times, sure or "", each.id
 
-    headers = "File", "Who", "Start>", "End>", "Confidence>"
+    headers = "File", "Who", "Start>", "End>", "Confidence>", "Id"
     print_table(headers, (row for result in results for row in rows(result)))
+
+
+def _print_totals(results: Sequence[Identification]) -> None:
+    if len(cast := cast_of(results)) > 1:
+        say("")
+        rows = ((e.label, duration(e.seconds), len(e.appearances), e.files) for e in cast)
+        print_table(("Who", "Screen time>", "Appearances>", "Files>"), rows)

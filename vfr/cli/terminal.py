@@ -22,7 +22,7 @@ _IN_BACKTICKS = re.compile(r'`(?:(\w+\.\w+)\()?(\w+)?(?:="(\w+)")?\)?`')
 _COMMANDS = {"Gallery.rebuild": "vfr gallery rebuild", "Index.rebuild": "vfr index --rebuild"}
 _OPTIONS = """name merge at gallery index models recipe detector feature scheduler vtt srt mot
 annotate folds train enrol leave_out by_subject people frames block noise spoil trials seed cropped
-camera encoding""".split()  # noqa: SIM905
+camera encoding face force together markers timeline""".split()  # noqa: SIM905
 
 
 def plain(text: object) -> str:
@@ -53,6 +53,8 @@ def warn_of(result: "Enrolment | Identification | Indexed") -> None:
     if not result.is_whole:
         level = "Error" if result.status == "error" else "Warning"
         warn(f"{level}: {result.source}: {result.message}")
+        for choice in getattr(result, "choices", ()) if result.status == "unclear" else ():
+            warn(f"  --face {choice}")
     for warning in getattr(result, "warnings", ()):
         warn(f"Warning: {result.source}: {warning}")
 

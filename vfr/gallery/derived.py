@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, get_type_hints
 
+import numpy as np
+
 from vfr.errors import StoreError, notify
 from vfr.gallery.enrolment import EnrolledVectors, face_sets, vectors_of
 from vfr.gallery.recipe import DESCRIPTION_VERSION, Recipe
@@ -13,7 +15,7 @@ from vfr.matching.matcher import Exhaustive, Matcher, Shortlisted
 from vfr.matching.templates import Templates
 from vfr.pipeline.crop import placed
 from vfr.progress import Progress, ignore
-from vfr.records import Snapshot
+from vfr.records import Floats, Snapshot
 from vfr.scorers import Hplda
 from vfr.scorers.base import Scoring
 from vfr.scorers.plda import PersonModels, PldaModel, SharedModel
@@ -62,6 +64,14 @@ def enrolled_vectors(tables: Tables, person: int) -> dict[int, EnrolledVectors]:
             f"this recipe sees no face in the crops of {name}; enrol more of them, or remove them"
         )
     return found
+
+
+def stored_templates(tables: Tables) -> tuple[list[int], Floats]:
+    """Each fitted template's owner, by id, and its mean."""
+    if not tables.setting("fit", {"people": 0})["people"]:
+        return [], np.empty((0, 0))
+    templates, ids = unpack(Templates, tables.model("templates")), list(tables.people().values())
+    return [ids[place] for place in templates.owners], templates.means
 
 
 def is_stale(tables: Tables, recipe: Recipe) -> bool:

@@ -1,22 +1,32 @@
 """Turn a clip of one person into what scorers learn from."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from vfr.errors import require
 from vfr.features.augmentation import augment
 from vfr.gallery.recipe import Recipe
 from vfr.matching.linking import Cluster, pooled
+from vfr.media import open_clip
 from vfr.pipeline.accumulate import most_varied
 from vfr.pipeline.chain import examine
 from vfr.pipeline.crop import from_snapshot, to_snapshot
 from vfr.progress import Progress, ignore
-from vfr.records import ClipInfo, FaceSet, Floats, Snapshot
+from vfr.records import ALL, Box, ClipInfo, FaceSet, Floats, Snapshot, Span
+from vfr.results import Choice
+from vfr.timecode import Time, Timebase, seconds_of
 from vfr.vectors import unit
+from vfr.wording import clock
 
 _MOST_AUGMENTATIONS_OF_A_FACE = 12
+# Somebody with this share of the main subject's prominence could as well be meant.
+_RIVAL = 0.5
+_GLIMPSE = 0.5  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,28 +43,77 @@ class EnrolledVectors:
         return unit(rows.astype(np.float32))
 
 
+@dataclass(frozen=True)
+class Part:
+    """Which part of a source shows the person. By default it is the main subject of the whole."""
+
+    start: Time | None = None
+    end: Time | None = None
+    face: int | None = None  # as the choices number them
+
+    def span(self, path: Path) -> Span:
+        if self.start is None and self.end is None:
+            return ALL
+        clip = open_clip(path)
+        require(not clip.is_photo, f"{path} is a photo, and has no times")
+        base = Timebase.of(clip.frame_rate, clip.start_timecode)
+        start = seconds_of(self.start or 0, base)
+        end = math.inf if self.end is None else seconds_of(self.end, base)
+        require(start < end, f"the range must end after it starts, which is {clock(start)} in")
+        return start, end
+
+
 @dataclass(frozen=True, eq=False)
 class MainSubject:
     info: ClipInfo
     cluster: Cluster
     snapshots: tuple[Snapshot, ...]  # their best and most varied faces
     vectors: EnrolledVectors | None  # None if the clip shows no face
-    bystanders: int
+    choices: tuple[Choice, ...]  # everybody in it
+    face: int  # the subject's number among those
+    is_clear: bool  # whether nobody else could as well be meant
 
 
-def main_subject(path: Path, recipe: Recipe, progress: Progress = ignore) -> MainSubject:
+def main_subject(
+    path: Path,
+    recipe: Recipe,
+    progress: Progress = ignore,
+    span: Span = ALL,
+    face: int | None = None,
+) -> MainSubject:
     """Enrolment happens once, so it samples more densely than a probe."""
-    most = recipe.options.faces
-    footage = examine(
-        path, recipe.front_end, keep=most, keep_in_all=8 * most, sparseness=1 / 3, progress=progress
-    )
-    clusters = recipe.linker.link(footage.tracks)
-    subject = recipe.linker.main_subject(clusters, footage.info.size)
-    own = pooled(subject)
+    most, linker = recipe.options.faces, recipe.linker
+    how: Any = {"keep": most, "keep_in_all": 8 * most, "sparseness": 1 / 3, "span": span}
+    footage = examine(path, recipe.front_end, progress=progress, **how)
+    clusters, size = linker.link(footage.tracks), footage.info.size
+    subject = linker.main_subject(clusters, size)
+    people = [subject] * bool(subject) + [[each] for each in clusters if each not in subject]
+    people.sort(key=lambda own: _choice(0, own[0]).box.centre)
+    if face is not None and people:
+        require(1 <= face <= len(people), f"`face` must be from 1 to {len(people)} for {path}")
+        subject = people[face - 1]
+    own, others = pooled(subject), [each[0] for each in people if each is not subject]
+    rivals = (each for each in others if _is_somebody_else(each, own, recipe))
+    rivalry = max((each.prominence(size) for each in rivals), default=0)
+    is_clear = face is not None or rivalry <= _RIVAL * own.prominence(size)
     samples = [sample for track in own.tracks for sample in track.samples]
     snapshots = tuple(to_snapshot(each.crop, each.time) for each in most_varied(samples, most))
     vectors = vectors_of(snapshots, recipe, is_photo=footage.info.is_photo)
-    return MainSubject(footage.info, own, snapshots, vectors, len(clusters) - len(subject))
+    choices = tuple(_choice(number, each[0]) for number, each in enumerate(people, start=1))
+    number = people.index(subject) + 1 if subject else 0
+    return MainSubject(footage.info, own, snapshots, vectors, choices, number, is_clear)
+
+
+def _is_somebody_else(cluster: Cluster, subject: Cluster, recipe: Recipe) -> bool:
+    """A glimpse may be the subject in a blur, and to LBP a turned head is another person."""
+    lasts = sum(each.end - each.start for each in cluster.tracks) >= _GLIMPSE
+    return cluster.overlaps(subject) or (lasts and recipe.linker.calibrator.bears_pose)
+
+
+def _choice(number: int, cluster: Cluster) -> Choice:
+    track = max(cluster.tracks, key=lambda each: each.weight)
+    time, *box = track.trajectory[len(track.trajectory) // 2].tolist()
+    return Choice(number, Box(*box), time, "", track.portrait)
 
 
 def vectors_of(

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
-from vfr.errors import NotFoundError, StoreError, require
+from vfr.errors import NotFoundError, StoreError, notify, require
 from vfr.gallery import derived
-from vfr.gallery.inspection import EnrolledFace, enrolled_faces
+from vfr.gallery.enrolment import Part
+from vfr.gallery.inspection import EnrolledFace, enrolled_faces, sources_meant
 from vfr.gallery.intake import Entry, add_entries, read_clips
 from vfr.gallery.recipe import Changes, Recipe, chosen_recipe, stored_recipe
 from vfr.matching.matcher import Matcher
@@ -22,6 +23,7 @@ from vfr.results import Enrolment, Person
 from vfr.store.cache import clear_cache
 from vfr.store.database import Database
 from vfr.store.gallery import FORMAT, Source, Tables
+from vfr.timecode import Time
 
 
 class Fitted(NamedTuple):
@@ -69,6 +71,14 @@ class Gallery:
         with self._database.reading() as tables:
             return tables.owners()
 
+    def keys(self) -> dict[str, str]:
+        """The name of each key. An index knows a person by theirs, which outlast their sources."""
+        with self._database.reading() as tables:
+            return tables.keys()
+
+    def keys_of(self, name: str) -> list[str]:
+        return [key for key, owner in self.keys().items() if owner == name]
+
     def find(self, name: str) -> str:
         """An enrolled name as it is stored. Raises NotFoundError, with what may have been meant."""
         with self._database.reading() as tables:
@@ -98,16 +108,24 @@ class Gallery:
         paths: Paths,
         *,
         name: str | None = None,
+        start: Time | None = None,
+        end: Time | None = None,
+        face: int | None = None,
+        force: bool = False,
         recipe: str | None = None,
         progress: Progress | None = None,
         **changes: Unpack[Changes],
     ) -> list[Enrolment]:
         """Add each clip's main subject, named after its folder or file, or else `name`.
 
+        `start`, `end` and `face` choose a part of one clip. A clip whose subject is in doubt has
+        the status `unclear`, and is saved only with `force`.
+
         The first enrolment chooses the recipe: by default `neural`, or with a warning `classic` if
         its networks cannot be downloaded. A file that cannot be read is a result, not an exception.
         """
-        clips = find_people(as_paths(paths), name)
+        clips, part = find_people(as_paths(paths), name), Part(start, end, face)
+        require(part == Part() or len(clips) == 1, "a time or a `face` is for one file at a time")
         stored, owners = (self.recipe(), self.owners()) if self.exists() else (None, {})
         chosen = self._chosen(stored, recipe, changes)
         require(
@@ -116,23 +134,55 @@ class Gallery:
             "leave those options out, or convert it with `Gallery.rebuild()`",
         )
         chosen.check_models()
-        with read_clips(clips, chosen, owners, progress or ignore) as (results, entries):
+        with read_clips(clips, chosen, part, owners, progress or ignore) as (results, entries):
             if any(result.faces for result in results):
-                self._store(entries, results, chosen)
+                self._store(entries, results, chosen, force=force)
         return results
 
     def add_faces(
-        self, name: str, sources: Mapping[Source, Sequence[Snapshot]], recipe: Recipe
+        self,
+        name: str,
+        sources: Mapping[Source, Sequence[Snapshot]],
+        recipe: Recipe,
+        *,
+        key: str | None = None,
+        replacing: Collection[str] = (),
     ) -> list[Enrolment]:
-        """Enrol crops that are already cut out, such as an index's. A new gallery gets `recipe`."""
+        """Enrol crops that are already cut out, such as an index's. A new gallery gets `recipe`.
+
+        The person gains the `key`, and loses the sources with the fingerprints `replacing`.
+        """
         recipe, results, entries = self.recipe() if self.exists() else recipe, [], []
         for place, (source, faces) in enumerate(sources.items()):
             entries.append(Entry(place, source, faces, derived.derive(source, faces, recipe)))
             results.append(
                 Enrolment(clean_name(name), Path(source.path), "added", None, len(faces))
             )
-        self._store(entries, results, recipe)
+        with self._adding(recipe) as tables:
+            for fingerprint in replacing:
+                tables.remove_source(fingerprint)
+            add_entries(tables, recipe, entries, results, force=True)
+            person = self._id(tables, name)
+            if key:
+                tables.add_key(key, person)
+            derived.refit(tables, recipe, None if replacing else [person])
         return results
+
+    def remove_source(self, name: str, source: AnyPath) -> list[str]:
+        """Take a file's faces from a person. Gives the sources removed, as they were enrolled.
+
+        `source` is as `people` lists it, or the end of that, or any file with the same content.
+        """
+        with self._writing() as tables:
+            sources = tables.sources(self._id(tables, name)).values()
+            found = sources_meant(list(sources), Path(source), name)
+            if len(found) == len(sources):
+                raise StoreError(f"that is all there is of {name}; use 'vfr gallery remove'")
+            for each in found:
+                tables.remove_source(each.fingerprint)
+            self._refit(tables)
+        self._database.compact()
+        return [each.path for each in found]
 
     def rename(self, name: str, new_name: str, *, merge: bool = False) -> None:
         """With `merge`, `new_name` may be somebody already enrolled, who gains the faces."""
@@ -177,6 +227,11 @@ class Gallery:
             chosen.check_models()
             if chosen.descriptor != stored.descriptor:
                 tables.set("offset", 0.0)
+            if type(chosen.detector) is not type(stored.detector):
+                notify(
+                    "files in which the earlier detector saw no face are not in the gallery; "
+                    "enrol the same folders again to add them"
+                )
             tables.set("recipe", chosen.to_json())
             tables.execute("DELETE FROM vectors")
             derived.rederive(tables, chosen, progress or ignore)
@@ -188,16 +243,27 @@ class Gallery:
         with self._writing() as tables:
             tables.set("offset", 0.0 if offset is None else tables.setting("offset", 0.0) + offset)
 
-    def _store(self, entries: Iterable[Entry], results: list[Enrolment], recipe: Recipe) -> None:
+    def _store(
+        self, entries: Iterable[Entry], results: list[Enrolment], recipe: Recipe, *, force: bool
+    ) -> None:
+        with self._adding(recipe) as tables:
+            if changed := add_entries(tables, recipe, entries, results, force=force):
+                derived.refit(tables, recipe, changed)
+
+    @contextmanager
+    def _adding(self, recipe: Recipe) -> Iterator[Tables]:
         with self._writing(create=True) as tables:
             if tables.setting("recipe") and stored_recipe(tables) != recipe:
                 raise StoreError(f"{self.path} got another recipe meanwhile; enrol again")
             tables.set("recipe", recipe.to_json())
             derived.refresh(tables, recipe)
-            add_entries(tables, recipe, entries, results)
+            yield tables
 
     def _remove(self, tables: Tables, person: int) -> None:
         tables.remove(person)
+        self._refit(tables)
+
+    def _refit(self, tables: Tables) -> None:
         if derived.is_stale(tables, recipe := stored_recipe(tables)):
             tables.execute("DELETE FROM models")  # erasing must not wait for a network
         else:

@@ -1,17 +1,23 @@
 """What a gallery holds of a person, for people to look at."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from vfr.errors import NotFoundError, require
 from vfr.gallery.derived import enrolled_vectors, usable
 from vfr.gallery.recipe import Recipe
+from vfr.media import fingerprint
 from vfr.pipeline.crop import from_snapshot, portrait
 from vfr.records import Floats
 from vfr.scorers import Hplda
 from vfr.scorers.plda import SharedModel
-from vfr.store.gallery import Tables
+from vfr.store.gallery import Source, Tables
 from vfr.store.packing import unpack
+from vfr.wording import some
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,3 +47,16 @@ def enrolled_faces(tables: Tables, recipe: Recipe, person: int) -> list[Enrolled
             for crop, each in zip(crops, descriptors, strict=False):
                 faces.append(EnrolledFace(portrait(crop), source.path, int(next(models)), each))
     return faces
+
+
+def sources_meant(sources: Sequence[Source], typed: Path, name: str) -> list[Source]:
+    """By their path, or else by their content, or else by how their path ends."""
+    content, count = fingerprint(typed) if os.path.exists(typed) else None, len(typed.parts)  # noqa: PTH110
+    found = [each for each in sources if Path(each.path) == typed]
+    found = found or [each for each in sources if each.fingerprint.partition("#")[0] == content]
+    found = found or [each for each in sources if Path(each.path).parts[-count:] == typed.parts]
+    if not found:
+        raise NotFoundError(f"{name} has no source {typed}, but {some(e.path for e in sources)}")
+    paths = sorted({each.path for each in found})
+    require(len(paths) == 1, f"say which of these you mean: {some(paths)}")
+    return found

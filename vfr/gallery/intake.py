@@ -1,4 +1,4 @@
-"""Read the clips of an enrolment, store them, and notice those that look mislabelled."""
+"""Read the clips of an enrolment, and store those that are beyond doubt."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -6,29 +6,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
-import numpy as np
-
 from vfr.errors import MediaError, StoreError
-from vfr.features import Embedding
-from vfr.gallery.derived import enrolled_vectors, refit, store_vectors
-from vfr.gallery.enrolment import EnrolledVectors, MainSubject, main_subject
+from vfr.gallery.derived import store_vectors
+from vfr.gallery.doubts import Newcomer, doubts
+from vfr.gallery.enrolment import EnrolledVectors, MainSubject, Part, main_subject
 from vfr.gallery.recipe import Recipe
 from vfr.jobs import in_threads
 from vfr.matching.assignment import flaw
-from vfr.matching.templates import Templates
 from vfr.media import fingerprint
 from vfr.media.names import plain_name
 from vfr.pipeline.orientation import turning_advice
 from vfr.progress import Progress, announced
-from vfr.records import Floats, Snapshot
+from vfr.records import ALL, Snapshot
 from vfr.results import Enrolment, Reason
 from vfr.store.gallery import Source, Tables
 from vfr.store.packing import pack, unpack
 
 _IN_MEMORY = 10_000_000
-# False match rates: two names that match at the first look like one person, and two sources that
-# fail at the second look like two.
-_ONE_PERSON, _TWO_PEOPLE = 0.002, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +33,7 @@ class Entry:
     source: Source
     snapshots: Sequence[Snapshot]
     vectors: EnrolledVectors | None
+    is_clear: bool = True  # who its subject is
 
 
 def source_of(content: str, path: Path, is_photo: bool, recipe: Recipe) -> Source:
@@ -48,16 +43,29 @@ def source_of(content: str, path: Path, is_photo: bool, recipe: Recipe) -> Sourc
 
 @contextmanager
 def read_clips(
-    clips: Sequence[tuple[str, Path]], recipe: Recipe, owners: Mapping[str, str], progress: Progress
+    clips: Sequence[tuple[str, Path]],
+    recipe: Recipe,
+    part: Part,
+    owners: Mapping[str, str],
+    progress: Progress,
 ) -> Iterator[tuple[list[Enrolment], Iterator[Entry]]]:
     """The slow part, which needs no lock. Entries wait in a nameless file, to spare memory."""
+
+    # Somebody whose face was once chosen in a source is not asked for it again.
+    chosen = {(key.partition("#face")[0], name): name for key, name in owners.items()}
 
     def read(place: int) -> tuple[Enrolment, Entry | None]:
         result = Enrolment(*clips[place], "error")
         try:
-            if (content := fingerprint(result.source)) in owners:
-                return _already_enrolled(result, owners[content]), None
-            subject = main_subject(result.source, recipe, progress)
+            content, span = fingerprint(result.source), part.span(result.source)
+            # A part is known by the whole and its place, in the way of a media fragment.
+            fragment = "" if span == ALL else "#t={:g},{:g}".format(*span)
+            fragment += f"#face={part.face}" if part.face else ""
+            if owner := owners.get(content + fragment) or chosen.get(
+                (content + fragment, result.name)
+            ):
+                return _already_enrolled(result, owner), None
+            subject = main_subject(result.source, recipe, progress, span, part.face)
         except MediaError as error:
             return replace(result, message=str(error)), None
         damage, faces = subject.info.damage, len(subject.snapshots)
@@ -68,9 +76,12 @@ def read_clips(
         if fault := _too_poor(subject, recipe):
             message = f"the face is too {fault} to identify anybody; use a better picture"
             return replace(result, status="no_face", message=message), None
-        source = source_of(content, result.source, subject.info.is_photo, recipe)
-        result = Enrolment(*clips[place], "added", damage, faces, subject.bystanders)
-        entry = Entry(place, source, subject.snapshots, subject.vectors)
+        source = source_of(
+            content + fragment, Path(f"{result.source}{fragment}"), subject.info.is_photo, recipe
+        )
+        result = Enrolment(*clips[place], "added", damage, faces, len(subject.choices) - 1)
+        result = replace(result, choices=subject.choices) if result.bystanders else result
+        entry = Entry(place, source, subject.snapshots, subject.vectors, subject.is_clear)
         return replace(result, status="partial") if damage else result, entry
 
     announced([path for _, path in clips], progress)
@@ -98,12 +109,20 @@ def _too_poor(subject: MainSubject, recipe: Recipe) -> str | None:
 
 
 def add_entries(
-    tables: Tables, recipe: Recipe, entries: Iterable[Entry], results: list[Enrolment]
-) -> None:
-    """Store and fit `entries`, and amend each one's place in `results` with what came of it."""
+    tables: Tables,
+    recipe: Recipe,
+    entries: Iterable[Entry],
+    results: list[Enrolment],
+    *,
+    force: bool,
+) -> set[int]:
+    """Store `entries`, and amend each one's place in `results` with what came of it.
+
+    Gives the people whose models must be fitted.
+    """
     people, owners = tables.people(), tables.owners()
     spellings = {plain_name(name): name for name in people}
-    added: dict[int, dict[int, int]] = {}  # by person and source, the place in `results`
+    added: list[Newcomer] = []
     for entry in entries:
         result = results[entry.place]
         if owner := owners.get(entry.source.fingerprint):
@@ -113,38 +132,31 @@ def add_entries(
         person = people[name] = people.get(name) or tables.add_person(name)
         source = tables.add_source(person, entry.source, entry.snapshots)
         store_vectors(tables, source, entry.vectors)
-        added.setdefault(person, {}).update({source: entry.place} if entry.vectors else {})
-    refit(tables, recipe, added)
-    templates, names = unpack(Templates, tables.model("templates")), list(people)
-    for person, number in enumerate(people.values()):
-        if number in added and not recipe.options.categories:
-            sources = enrolled_vectors(tables, number).items()
-            own = {source: each.descriptors[:, 0].mean(axis=0) for source, each in sources}
-            for source, place in added[number].items():
-                warnings = tuple(_warnings(source, own, person, names, templates, recipe))
-                results[place] = replace(results[place], warnings=warnings)
-
-
-def _warnings(
-    source: int,
-    own: Mapping[int, Floats],
-    person: int,
-    names: Sequence[str],
-    templates: Templates,
-    recipe: Recipe,
-) -> Iterator[str]:
-    """About one source of `person`, given the templates of all of theirs."""
-    calibrator, name = recipe.linker.calibrator, names[person]
-    scores = calibrator.compare(own[source][None], templates.means)[0]
-    scores[templates.owners == person] = -np.inf
-    if scores.max() >= calibrator.threshold(_ONE_PERSON / len(scores)):
-        yield f"{name} and {names[templates.owners[scores.argmax()]]} look like one person"
-    others = [template for each, template in own.items() if each != source]
-    # To LBP one person on two days is two people, so there this would be no news.
-    if others and isinstance(recipe.descriptor, Embedding):
-        scores = calibrator.compare(own[source][None], np.stack(others))
-        if scores.max() < calibrator.threshold(_TWO_PEOPLE):
-            yield f"{name} looks like two people: this is unlike their other sources"
+        added.append(
+            Newcomer(
+                entry.place,
+                person,
+                entry.source.fingerprint,
+                entry.is_clear,
+                bool(result.bystanders),
+            )
+        )
+    checked = not recipe.options.categories
+    for each, doubt, is_grave in doubts(tables, recipe, added) if checked else ():
+        result = results[each.place]
+        if is_grave and not (force or recipe.options.as_published):
+            tables.remove_source(each.fingerprint)
+            advice = "choose one with `face`, or " if result.bystanders else ""
+            message = f"not saved: {doubt}; {advice}use `force` if it is right"
+            results[each.place] = replace(result, status="unclear", message=message, faces=0)
+        else:
+            results[each.place] = replace(result, warnings=(*result.warnings, doubt))
+    for each in added:
+        if results[each.place].status != "unclear":
+            # So that corrections still hold if the gallery is made again from the same files.
+            tables.add_key(each.fingerprint, each.person)
+    tables.remove_the_faceless()
+    return {each.person for each in added if results[each.place].status != "unclear"}
 
 
 def _already_enrolled(result: Enrolment, owner: str) -> Enrolment:

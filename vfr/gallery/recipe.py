@@ -94,8 +94,7 @@ class Recipe:
     def matcher(
         self, names: Sequence[str], scoring: Scoring, templates: Templates, offset: float = 0.0
     ) -> Matcher:
-        calibrator = self.linker.calibrator.for_gallery(templates).raised(offset)
-        return Matcher(names, scoring, templates, calibrator, self.linker, self.options.categories)
+        return Matcher(names, scoring, templates, self.linker, self.options.categories, offset)
 
     def describes_like(self, other: "Recipe") -> bool:
         """Only how faces are cut and described matters, and not how hard a detector looks."""

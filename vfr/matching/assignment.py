@@ -160,12 +160,12 @@ class _Holders:
         self._spans: list[tuple[float, float]] = []  # in order
 
     def add(self, each: Assignment) -> None:
-        insort(self._spans, (each.track.start, each.track.trajectory[-1, 0]))
+        insort(self._spans, (each.track.start, each.track.last_seen))
         if each.decision.log_odds < np.inf:
             self.best = max(self.best, each.decision.log_odds)
 
     def overlap(self, track: Track) -> bool:
-        earlier = bisect(self._spans, (track.trajectory[-1, 0], np.inf))
+        earlier = bisect(self._spans, (track.last_seen, np.inf))
         return earlier > 0 and self._spans[earlier - 1][1] >= track.start
 
 

@@ -14,6 +14,7 @@ from vfr.records import Floats
 Weights = tuple[Floats, Floats]
 # That of enrolled faces, which have passed a check, and of those whose quality is not at hand.
 SURE = np.array([100.0])
+_LN_10 = math.log(10)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,6 +27,7 @@ class Calibrator(ABC):
 
     bears_pose: ClassVar[bool] = False  # whether a face still matches itself once it has turned
     tracking_rate: ClassVar[float] = 0.005  # the false match rate at which a track goes on
+    grouping_rate: ClassVar[float] = 0.01  # shared among the groups that a face might join
 
     @abstractmethod
     def compare(self, ours: Floats, theirs: Floats, weights: Weights = (SURE, SURE)) -> Floats:
@@ -60,6 +62,14 @@ class Calibrator(ABC):
         if rate > 0.01:
             return rare + (common - rare) * math.log10(rate / 0.01)
         return rare + self.tail * math.log(0.01 / rate)
+
+    def rate(self, scores: Floats) -> Floats:
+        """The share of non-mates that reach each score."""
+        common, rare = self.thresholds
+        decades = np.where(
+            scores < rare, (scores - rare) / (common - rare), (rare - scores) / self.tail / _LN_10
+        )
+        return 0.01 * 10 ** np.minimum(decades.astype(float), 2)
 
     def log_odds(self, scores: Floats) -> Floats:
         return self.odds[0] * scores + self.odds[1]

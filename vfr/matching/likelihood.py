@@ -25,7 +25,7 @@ _PUBLISHED, _WIDEST = 3.9, 0.28
 # Mates whose faces are certain lie twice as far out, give or take a third: days and years differ.
 _MATES, _SESSIONS = 2 * _PUBLISHED, 1 / 3
 # A face of this weight is half noise.
-_HALF_NOISE = 0.1
+HALF_NOISE = 0.1
 # Until a cohort shows otherwise, people are taken to be this many deviations more alike than the
 # embedder's makers found, as those of one age, ancestry or room are.
 _KINSHIP = 1.8
@@ -41,6 +41,8 @@ class LikelihoodRatio(Calibrator):
 
     bears_pose: ClassVar[bool] = True
     tracking_rate: ClassVar[float] = 0.1  # little more than even odds
+    # Grouping has no cohort, and under the prior of kinship real non-mates are far rarer than this.
+    grouping_rate: ClassVar[float] = 0.1
 
     def compare(self, ours: Floats, theirs: Floats, weights: Weights = (SURE, SURE)) -> Floats:
         standard = self._standard(unit(ours) @ unit(theirs).T, ours, theirs)
@@ -102,7 +104,7 @@ def log_ratio(standard: Floats, our_weights: Floats, their_weights: Floats) -> F
 
     Noise draws mates' scores towards non-mates', so the ratio of a very poor face is 1.
     """
-    ours, theirs = (np.sqrt(each / (each + _HALF_NOISE)) for each in (our_weights, their_weights))
+    ours, theirs = (np.sqrt(each / (each + HALF_NOISE)) for each in (our_weights, their_weights))
     mean = _MATES * ours[:, None] * theirs
     variance, standard = 1 + (_SESSIONS * mean) ** 2, np.maximum(standard, 0)
     return (standard**2 - (standard - mean) ** 2 / variance - np.log(variance)) / 2

@@ -11,7 +11,7 @@ from vfr.matching.templates import closeness
 from vfr.records import Floats, Track
 from vfr.vectors import unit
 
-# The chance that a face is put with somebody else's: in a clip, in an index, or with a name.
+# The chance that a face is put with somebody else's: in a clip, or with a name.
 FALSE_LINKS = 0.01
 # Within a shot, one person's good faces match far better than is asked of other days' faces.
 # One that falls this far short, in log odds, is likelier a look-alike's.
@@ -32,7 +32,6 @@ class Cluster:
     tracks: tuple[Track, ...]
     # What a user has said: by enrolled person, whether this is them.
     labels: Mapping[int, bool] = field(default_factory=dict)
-    row: int = 0  # in an index
 
     @cached_property
     def weights(self) -> Floats:

@@ -1,7 +1,8 @@
 """A gallery, ready for faces: the scorer ranks its people, and the calibrator says how surely."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -48,9 +49,17 @@ class Matcher:
     names: Sequence[str]
     scoring: Scoring
     templates: Templates
-    calibrator: Calibrator
     linker: Linker
     categories: bool = False  # the names are labels that many people share
+    offset: float = 0.0  # by which `vfr calibrate` has raised the thresholds
+
+    @cached_property
+    def calibrator(self) -> Calibrator:
+        return self.linker.calibrator.for_gallery(self.templates).raised(self.offset)
+
+    def extended(self, owners: Sequence[int], means: Floats) -> "Matcher":
+        """With more templates of these people. The scorer knows nothing of them."""
+        return replace(self, templates=self.templates.extended(owners, means))
 
     def calibrated(
         self, probes: Floats, weights: Floats = SURE, scores: Floats | None = None

@@ -99,6 +99,16 @@ class Templates:
         means = np.vstack([self.means[kept], *(each.vectors.mean(axis=0) for each in sets)])
         varied = np.stack([each.with_augmented().mean(axis=0) for each in sets])
         whitened = np.vstack([self.whitened[kept], self.whitening(varied)])
+        return self._sorted(owners, means, whitened)
+
+    def extended(self, owners: Sequence[int], means: Floats) -> "Templates":
+        """With more templates of people who are there."""
+        whitened = np.vstack([self.whitened, self.whitening(means)])
+        return self._sorted(
+            np.append(self.owners, owners), np.vstack([self.means, means]), whitened
+        )
+
+    def _sorted(self, owners: Ints, means: Floats, whitened: Floats) -> "Templates":
         order = np.argsort(owners, kind="stable")
         return replace(self, owners=owners[order], means=means[order], whitened=whitened[order])
 

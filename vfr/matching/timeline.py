@@ -1,6 +1,7 @@
 """From assignments to who appears when."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from vfr.matching.assignment import Assignment, Decision, Policy, assign, unlinked
 from vfr.matching.linking import Cluster
 from vfr.matching.matcher import Matcher
-from vfr.records import ClipInfo, Footage
+from vfr.records import ClipInfo, Footage, Track
 from vfr.results import Appearance, Candidate, Identification, Status
 
 # One person's tracks in one shot are one appearance, unless they lie further apart than this.
@@ -27,49 +28,57 @@ def decide(path: Path, footage: Footage, matcher: Matcher, policy: Policy) -> Id
     def stranger(cluster: Cluster) -> str:
         return labels.get(cluster) or labels.setdefault(cluster, next(free))
 
-    found = appearances(assignments, stranger, by_cluster=matcher.categories)
+    found = (
+        appearance(run, run[0].decision.name or stranger(run[0].cluster))
+        for run in runs(assignments, by_cluster=matcher.categories)
+    )
     return identification(path, footage.info, overall, found)
 
 
-def appearances(
-    assignments: Iterable[Assignment], label: Callable[[Cluster], str], *, by_cluster: bool = False
-) -> Iterator[Appearance]:
-    """`label` is asked for those with no name. `by_cluster` tells apart people who share one."""
-    runs: list[list[Assignment]] = []
+def runs(assignments: Iterable[Assignment], *, by_cluster: bool = False) -> list[list[Assignment]]:
+    """Those of each appearance. `by_cluster` tells apart people who share a name."""
+    found: list[list[Assignment]] = []
     latest: dict[str | Cluster, list[Assignment]] = {}
     for each in sorted(assignments, key=lambda each: (each.track.start, each.track.number)):
         who = each.cluster if by_cluster else each.decision.name or each.cluster
-        last = latest[who][-1].track if who in latest else None
-        if last and last.shot == each.track.shot and each.track.start - last.end <= _LONGEST_BREAK:
-            latest[who].append(each)
-        else:
-            latest[who] = [each]
-            runs.append(latest[who])
-    for number, run in enumerate(runs, start=1):
-        best = max(run, key=lambda each: each.track.weight)
-        decision = best.decision
-        first = next(iter(decision.candidates), Candidate("", 0.0, None))
-        yield Appearance(
-            track=number,
-            name=decision.name,
-            label=decision.name or label(best.cluster),
-            start=run[0].track.start,
-            end=run[-1].track.end,
-            score=first.score,
-            confidence=first.confidence,
-            reason=decision.reason,
-            candidates=decision.candidates,
-            trajectory=np.concatenate([each.track.trajectory for each in run]),
-            portrait=best.track.portrait,
-            template=best.track.template.astype(np.float32),
-        )
+        if who not in latest or not goes_on(latest[who][-1].track, each.track):
+            latest[who] = []
+            found.append(latest[who])
+        latest[who].append(each)
+    return found
+
+
+def goes_on(last: Track, track: Track) -> bool:
+    """Whether two tracks of one person, in this order, are one appearance."""
+    return last.shot == track.shot and last.last_seen < track.start <= last.end + _LONGEST_BREAK
+
+
+def appearance(run: Sequence[Assignment], label: str) -> Appearance:
+    best = max(run, key=lambda each: each.track.weight)
+    first = next(iter(best.decision.candidates), Candidate("", 0.0, None))
+    return Appearance(
+        track=0,
+        name=best.decision.name,
+        label=label,
+        start=run[0].track.start,
+        end=run[-1].track.end,
+        score=first.score,
+        confidence=first.confidence,
+        reason=best.decision.reason,
+        candidates=best.decision.candidates,
+        trajectory=np.concatenate([each.track.trajectory for each in run]),
+        portrait=best.track.portrait,
+        template=best.track.template.astype(np.float32),
+    )
 
 
 def identification(
     path: Path, info: ClipInfo, headline: Decision, found: Iterable[Appearance]
 ) -> Identification:
-    found = tuple(found)
+    """Appearances get their numbers here."""
+    base = info.timebase
+    found = tuple(replace(each, track=n, timebase=base) for n, each in enumerate(found, start=1))
     status: Status = "partial" if info.damage else "ok" if found else "no_face"
     facts = info.damage, info.duration, info.size
     answer = headline.name, headline.reason if found else None, headline.candidates
-    return Identification(path, status, *facts, *answer, found, info.start_offset)
+    return Identification(path, status, *facts, *answer, found, info.start_offset, base, info.shots)

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from vfr.records import ClipInfo, Frame, Span
+from vfr.records import ALL, ClipInfo, Frame, Span
 
 
 class Clip(ABC):
@@ -35,8 +35,11 @@ class Clip(ABC):
         return 0.0
 
     @abstractmethod
-    def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
-        """Every frame, or about `rate` a second. Raises MediaError if not one can be read."""
+    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+        """Every frame that starts in `span`, or about `rate` a second of them.
+
+        Raises MediaError if not one can be read.
+        """
 
     def frames_within(self, spans: Sequence[Span]) -> Iterator[tuple[Span, list[Frame]]]:
         """Once `frames` is exhausted: all from one of those to a later one, where it can seek."""

@@ -31,6 +31,9 @@ class Faults:
     damaged_at: float | None = None
     cut: bool = False
 
+    def clear(self) -> None:
+        self.time, self.damaged_at, self.cut = 0.0, None, False
+
     def note_damage(self) -> None:
         if self.damaged_at is None:
             self.damaged_at = self.time

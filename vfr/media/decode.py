@@ -1,6 +1,7 @@
 """From a file's packets to timed pictures, sparing the decoder what sampling will not use."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from math import inf
@@ -10,7 +11,7 @@ from typing import Any, TypeAlias
 import av
 from av.container import InputContainer
 
-from vfr.media.clock import Clock
+from vfr.media.clock import LEAP, Clock
 from vfr.media.container import format_of, frame_period, video_stream
 from vfr.media.damage import Faults, FrameCount, Inspector
 from vfr.media.sampling import Sampler, Sparer
@@ -36,9 +37,18 @@ class Decoder:
     """Decodes a container's main stream as far as it can, and records its `faults`."""
 
     def __init__(
-        self, path: Path, container: InputContainer, sampler: Sampler, faults: Faults | None = None
+        self,
+        path: Path,
+        container: InputContainer,
+        sampler: Sampler,
+        faults: Faults | None = None,
+        origin: float | None = None,
     ) -> None:
-        """With the `faults` of a file's earlier sections, it goes on from where those ended."""
+        """With the `faults` of a file's earlier sections, it goes on from where those ended.
+
+        A container that has been sought needs the `origin`: the stamp of the file's first frame.
+        """
+        self._origin = origin
         self.stream = video_stream(container)
         self.faults = faults or Faults()
         self._start = self.faults.time
@@ -61,6 +71,8 @@ class Decoder:
             stamp = self._seconds(picture.pts if self._has_pts else picture.dts)
             if stamp is not None:
                 self._frame_count.settle(stamp)
+                if held is None and self._origin is not None:
+                    self._start = stamp - self._origin
             length = max(picture.duration, 0) * self._tick or self._period
             time = self._start + self._clock.tick(stamp, length, self._inspector.rewound)
             self.faults.time = time
@@ -78,8 +90,8 @@ class Decoder:
             yield held
 
     def _pictures(self) -> Iterator[av.VideoFrame]:
-        # A broadcast recording starts anywhere, so its first packets may well be of no use.
-        begun = not self._clock.joinable
+        # A broadcast recording starts anywhere, as a seek does, so first packets may be useless.
+        begun = not self._clock.joinable and self._origin is None
         for packet in chain(self._wanted_packets(), [None]):
             try:
                 pictures = self._codec.decode(packet)
@@ -159,3 +171,15 @@ def listed_times(container: InputContainer) -> list[float] | None:
     if not starts_cleanly or len(stamps) < len(packets) or codec.field_order > _PROGRESSIVE:
         return None
     return [(stamp - stamps[0]) * float(stream.time_base or 0) for stamp in stamps]
+
+
+def runs_on(container: InputContainer) -> bool:
+    """Whether a stream that could be joined from several has stamps that tell the time."""
+    stream, last = video_stream(container), None
+    with suppress(IndexError):
+        for packet in container.demux(stream):
+            if packet.dts is not None:
+                if last is not None and not 0 <= (packet.dts - last) * packet.time_base <= LEAP:
+                    return False
+                last = packet.dts
+    return last is not None

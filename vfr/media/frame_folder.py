@@ -18,8 +18,8 @@ from vfr.media.clock import DEFAULT_RATE
 from vfr.media.files import contents, has_photo_suffix, is_folder, media_files, stamp
 from vfr.media.imaging import ImageReader, is_from_a_camera, open_image
 from vfr.media.limits import PHOTO_SIDE, VIDEO_SIDE
-from vfr.media.sampling import Sampler
-from vfr.records import Frame, Image
+from vfr.media.sampling import Sampler, is_before
+from vfr.records import ALL, Frame, Image, Span
 
 _SIZES_CHECKED, _PAIRS_COMPARED = 100, 64
 _FEWEST_FRAMES = 3
@@ -42,18 +42,19 @@ class FrameFolder(Clip):
     def stills(self) -> bool:
         return not _follow_on(self.path, stamp(self.path))
 
-    def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
+    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
         # Anyone may be in just one of a set of stills.
-        return read_ahead(self._read(Sampler(None if rate and self.stills else rate)))
+        return read_ahead(self._read(Sampler(None if rate and self.stills else rate), span))
 
-    def _read(self, sampler: Sampler) -> Generator[Frame, None, None]:
+    def _read(self, sampler: Sampler, span: Span) -> Generator[Frame, None, None]:
         reader = ImageReader(PHOTO_SIDE if self.stills else VIDEO_SIDE)
         bad: list[str] = []
         wanted = 0
         for index, file in enumerate(self._files):
             time = index / DEFAULT_RATE
             following = None if file is self._files[-1] else (index + 1) / DEFAULT_RATE
-            if not sampler.keeps(time, following):
+            is_outside = is_before(time, span[0]) or not is_before(time, span[1])
+            if is_outside or not sampler.keeps(time, following):
                 continue
             wanted += 1
             try:

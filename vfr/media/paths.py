@@ -37,3 +37,10 @@ def public_name(source: str) -> str:
     if parts := _PUBLIC_PART.fullmatch(source):
         return "".join(parts.groups(""))
     return "the source" if re.search(r"[@?=]|:/", source) else source
+
+
+def absolute(path: Path) -> Path:
+    """Links are kept, because they are how the user knows the file."""
+    if is_address(path) and not os.path.lexists(path):
+        return path
+    return Path(os.path.abspath(path))  # noqa: PTH100

@@ -8,8 +8,8 @@ from vfr.errors import MediaError
 from vfr.media.clip import Clip
 from vfr.media.imaging import ImageReader, open_image
 from vfr.media.limits import MAX_VIDEO_PIXELS, PHOTO_SIDE, VIDEO_SIDE, check_size
-from vfr.media.sampling import Sampler
-from vfr.records import Frame
+from vfr.media.sampling import Sampler, is_before
+from vfr.records import ALL, Frame, Span
 
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # in others, more images are pages or previews
 
@@ -25,7 +25,7 @@ def open_photo(path: Path) -> Clip:
 class Photo(Clip):
     is_photo = True
 
-    def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
+    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
         reader = ImageReader(PHOTO_SIDE)
         image, whole = reader.read(self.path)
         self.size = reader.canvas.source
@@ -35,11 +35,13 @@ class Photo(Clip):
 
 
 class Animation(Clip):
-    def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
+    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
         sampler = Sampler(rate)
         held = None
         try:
             for frame in self._every_frame():
+                if is_before(frame.time, span[0]) or not is_before(frame.time, span[1]):
+                    continue
                 if held and sampler.keeps(held.time, frame.time):
                     yield held
                 held = frame

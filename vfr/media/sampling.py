@@ -8,7 +8,7 @@ from vfr.errors import require
 
 OPENING = 2.0  # seconds read whole, so that a short clip gives all its evidence
 LONGEST_GAP = 0.2  # an appearance of half a second is then seen at least twice
-_ROUNDING = 1e-6
+_ROUNDING, _STAMP_ROUNDING = 1e-6, 2e-3
 
 
 @dataclass
@@ -36,6 +36,11 @@ class Sampler:
         if keep:
             self._kept = time
         return keep
+
+
+def is_before(time: float, bound: float) -> bool:
+    """Stamps are rounded, so a frame that is a hair early counts as on time."""
+    return time < bound - _STAMP_ROUNDING
 
 
 class Sparer:

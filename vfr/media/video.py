@@ -1,12 +1,12 @@
 """A video file as a clip."""
 
 import math
-import re
 from bisect import bisect
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -18,14 +18,17 @@ from vfr.media.clock import LEAP
 from vfr.media.container import format_of, open_container, video_stream
 from vfr.media.convert import Converter
 from vfr.media.damage import Faults
-from vfr.media.decode import JOINABLE_FORMATS, Decoded, Decoder, listed_times
-from vfr.media.files import reading
-from vfr.media.sampling import Sampler
+from vfr.media.decode import JOINABLE_FORMATS, Decoded, Decoder, listed_times, runs_on
+from vfr.media.files import reading, stamp
+from vfr.media.sampling import Sampler, is_before
 from vfr.media.sections import WHOLE, Section, transport_sections
-from vfr.records import Frame, Span
+from vfr.records import ALL, Frame, Span
+from vfr.timecode import TIMECODE
+from vfr.wording import clock
 
 _ROUNDING = 2e-3  # of a time, in seconds
-_TIMECODE = re.compile(r"(\d\d:){2}\d\d[:;]\d{2,3}")
+# Seconds before its goal at which to aim a seek, in turn. A file with no index lands only near it.
+_RUN_UPS = -_ROUNDING, 1, 4, 16, 64
 
 
 class Video(Clip):
@@ -34,13 +37,13 @@ class Video(Clip):
         self._keys: list[float] = []  # the times of the key frames read
         with open_container(path) as container:
             stream = video_stream(container)
-            self._is_transport = format_of(container) == "mpegts"
+            self._format = format_of(container)
             if rate := stream.guessed_rate:
                 self.frame_rate = f"{rate.numerator}/{rate.denominator}"
             # MOV has it on a track, MXF on the file, and Matroska in capitals.
             tags = [stream.metadata, container.metadata, *(s.metadata for s in container.streams)]
             timecodes = (own.get("timecode") or own.get("TIMECODE") or "" for own in tags)
-            self.start_timecode = next(filter(_TIMECODE.fullmatch, timecodes), None)
+            self.start_timecode = next(filter(TIMECODE.fullmatch, timecodes), None)
             if stream.duration and stream.time_base:
                 self.expected_duration = float(stream.duration * stream.time_base)
             elif container.duration:
@@ -49,7 +52,7 @@ class Video(Clip):
     @cached_property
     def sections(self) -> list[Section]:
         with reading():
-            return transport_sections(self.path) if self._is_transport else [WHOLE]
+            return transport_sections(self.path) if self._format == "mpegts" else [WHOLE]
 
     @cached_property
     def first_stamp(self) -> float:
@@ -57,14 +60,21 @@ class Video(Clip):
         with closing(self._decoded(Sampler(None), Faults())) as pictures:
             return next((decoded.stamp or 0.0 for _, decoded in pictures), 0.0)
 
+    @cached_property
+    def is_seekable(self) -> bool:
+        """Whether a frame's stamp tells its time. In joined recordings it does not."""
+        if self._format not in JOINABLE_FORMATS:
+            return bool(self.expected_duration)
+        return _runs_on(self.path, stamp(self.path))
+
     @property
     def start_offset(self) -> float:
         with open_container(self.path, self.sections[0]) as container:
             start = max(container.start_time or 0, 0) / av.time_base
             return max(self.first_stamp - start, 0.0) if container.streams.audio else 0.0
 
-    def frames(self, rate: float | None = None) -> Generator[Frame, None, None]:
-        return read_ahead(self._read(Sampler(rate)))
+    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+        return read_ahead(self._read(Sampler(rate), span))
 
     def frames_within(self, spans: Sequence[Span]) -> Iterator[tuple[Span, list[Frame]]]:
         """A span is left out if its frames are not where their times say, as in joined files."""
@@ -115,16 +125,41 @@ class Video(Clip):
                     raise
                 faults.note_damage()
 
-    def _read(self, sampler: Sampler) -> Generator[Frame, None, None]:
+    def _decoded_from(
+        self, time: float, sampler: Sampler, faults: Faults
+    ) -> Generator[tuple[Converter, Decoded], None, None]:
+        """From that time, or from some earlier one."""
+        for early in _RUN_UPS if time and self.is_seekable else ():
+            with reading(), open_container(self.path) as container:
+                decoder = Decoder(self.path, container, sampler, faults, self.first_stamp)
+                stream, pictures, first = decoder.stream, iter(decoder), None
+                with suppress(av.FFmpegError):
+                    goal = (self.first_stamp + time - early) / (stream.time_base or 1)
+                    container.seek(int(goal), stream=stream)
+                    first = next(pictures, None)
+                if first and first.stamp is not None and not is_before(time, first.time):
+                    converter = Converter(stream)
+                    yield from ((converter, each) for each in chain([first], pictures))
+                    return
+            faults.clear()
+        yield from self._decoded(sampler, faults)
+
+    def _read(self, sampler: Sampler, span: Span) -> Generator[Frame, None, None]:
         frame, faults, self._keys = None, Faults(), []
-        with closing(self._decoded(sampler, faults)) as pictures:
+        with closing(self._decoded_from(span[0], sampler, faults)) as pictures:
             for converter, decoded in pictures:
-                if frame is None:
+                if is_before(decoded.time, span[0]):
+                    faults.damaged_at = None
+                    continue
+                if not is_before(decoded.time, span[1]):
+                    break
+                if frame is None and not span[0]:
                     self.first_stamp = decoded.stamp or 0.0
                 if is_key := decoded.picture.key_frame:
                     self._keys.append(decoded.time)
                     is_key = _is_out_of_turn(self._keys)
-                if sampler.keeps(decoded.time, decoded.following, anyway=is_key):
+                is_last = not is_before(decoded.following or 0, span[1])
+                if sampler.keeps(decoded.time, decoded.following, anyway=is_key or is_last):
                     try:
                         frame = converter.convert(decoded.picture, decoded.time, decoded.duration)
                     except av.FFmpegError:
@@ -132,10 +167,20 @@ class Video(Clip):
                         continue
                     self.size = converter.size
                     yield replace(frame, is_key=is_key)
+        if frame is None and span != ALL:
+            raise MediaError(f"it has no frame from {clock(span[0])} on, or none in that range")
         if frame is None:
             raise MediaError("damaged or empty: no frame of its video can be decoded")
         self.duration = frame.time + frame.duration
         self.damage = faults.report(self.duration)
+
+
+@lru_cache(maxsize=256)
+def _runs_on(path: Path, _stamp: object) -> bool:
+    with suppress(av.FFmpegError), reading(), open_container(path) as container:
+        is_whole = format_of(container) != "mpegts" or transport_sections(path) == [WHOLE]
+        return is_whole and runs_on(container)
+    return False
 
 
 def _is_out_of_turn(keys: Sequence[float]) -> bool:

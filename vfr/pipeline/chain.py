@@ -14,7 +14,7 @@ from vfr.pipeline.segment import Segmenter
 from vfr.pipeline.shots import on_exact_cuts
 from vfr.pipeline.track import Tracker
 from vfr.progress import Progress, ignore
-from vfr.records import Detection, Footage, Frame, Span, Track, TrackChunk
+from vfr.records import ALL, Detection, Footage, Frame, Span, Track, TrackChunk
 from vfr.scorers.base import Scoring
 
 _RATE = 7.5  # frames examined a second, beside key frames
@@ -73,6 +73,7 @@ def examine(
     keep_in_all: int | None = None,
     every_frame: bool = False,
     sparseness: float = 1.0,
+    span: Span = ALL,
     progress: Progress = ignore,
 ) -> Footage:
     """Find the tracks of a video, a photo or a folder of frames.
@@ -86,15 +87,15 @@ def examine(
 
     def chunks() -> Iterator[TrackChunk]:
         last_end = math.inf
-        with closing(clip.frames(None if every_frame or stills else _RATE)) as frames:
+        with closing(clip.frames(None if every_frame or stills else _RATE, span)) as frames:
             for frame in frames:
                 progress(path, min(frame.time / (clip.expected_duration or math.inf), 0.99))
-                span = chain.time, frame.time
+                step = chain.time, frame.time
                 yield from chain.step(frame)
                 if chain.shot > len(cuts):
-                    cuts.append(span)
+                    cuts.append(step)
                     if frame.time > last_end + 1e-3 and not frame.is_key:
-                        unsure.append(span)
+                        unsure.append(step)
                 last_end = frame.time + frame.duration
         yield from chain.flush()
 

@@ -37,7 +37,7 @@ class Kind:
         return not head or is_text or bool(re.match(self.start, head))
 
 
-CSV = Kind("a CSV table", rb"source,status,|condition,method,", (".csv",))
+CSV = Kind("a CSV table", rb"source,status,|condition,method,|name,label,", (".csv",))
 HTML = Kind("a web page", rb"\s*<!doctype html", (".html", ".htm"))
 
 

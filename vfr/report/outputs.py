@@ -7,16 +7,19 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vfr.errors import require
+from vfr.errors import notify, require
 from vfr.gallery import Gallery, GalleryLike
 from vfr.media.files import is_folder
 from vfr.media.paths import AnyPath, Paths, as_paths
 from vfr.progress import Progress, announced, ignore
-from vfr.report.annotate import MP4, check_video_output, write_annotated
+from vfr.report.annotate import write_annotated
+from vfr.report.editors import TIMELINE, check_timeline_output, write_timeline
 from vfr.report.files import CSV, HTML, Kind, check_outputs
+from vfr.report.film import MP4, check_video_output
+from vfr.report.report import write_report
 from vfr.report.subtitles import SRT, VTT, write_srt, write_vtt
-from vfr.report.tables import MOT, write_csv, write_mot
-from vfr.report.timeline import write_report
+from vfr.report.supercut import write_supercut
+from vfr.report.tables import MOT, write_cast, write_csv, write_mot, write_totals
 from vfr.results import Identification
 from vfr.settings import choose
 
@@ -30,15 +33,39 @@ class Format(NamedTuple):
     kind: Kind
     write: Callable[..., list[str] | None]
     per_clip: bool = True
-    needs: tuple[str, ...] = ()  # of `progress`, `gallery` and `videos`
+    needs: tuple[str, ...] = ()  # of `progress`, `gallery`, `videos` and `markers`
+    check: Callable[[Path], None] = lambda _: None
+    may_be_empty: bool = True
 
 
 FORMATS = {
     "csv": Format("a row an appearance", CSV, write_csv, per_clip=False),
+    "cast": Format("a row a person in each file", CSV, write_cast, per_clip=False),
+    "totals": Format("a row a person, with their screen time", CSV, write_totals, per_clip=False),
     "vtt": Format("who is in view as WebVTT subtitles", VTT, write_vtt),
     "srt": Format("who is in view as SubRip subtitles", SRT, write_srt),
     "mot": Format("each frame's boxes in MOTChallenge form", MOT, write_mot),
-    "annotate": Format("an MP4 with boxes and names", MP4, write_annotated, needs=("progress",)),
+    "annotate": Format(
+        "an MP4 with boxes and names", MP4, write_annotated, True, ("progress",), check_video_output
+    ),
+    "supercut": Format(
+        "the appearances joined into one MP4",
+        MP4,
+        write_supercut,
+        False,
+        ("progress",),
+        check_video_output,
+        may_be_empty=False,
+    ),
+    "timeline": Format(
+        "selects for an editor: .otio, .edl, .xml or .fcpxml",
+        TIMELINE,
+        write_timeline,
+        False,
+        ("markers",),
+        check_timeline_output,
+        may_be_empty=False,
+    ),
     "report": Format(
         "an offline page with a timeline", HTML, write_report, False, ("gallery", "videos")
     ),
@@ -49,9 +76,12 @@ class Outputs:
     """A path for any of the `FORMATS`, where `-` is stdout.
 
     For several probes a per-clip path needs `{name}`, which stands for a probe's name.
+    With `markers` the timeline has whole sources, in place of selects.
     """
 
-    def __init__(self, **paths: AnyPath | None) -> None:
+    def __init__(self, *, markers: bool = False, **paths: AnyPath | None) -> None:
+        require(paths.get("timeline") or not markers, "`markers` needs `timeline`")
+        self._markers = markers
         for option in paths:
             choose(FORMATS, option, "output")
         self.paths = {option: Path(path) for option in FORMATS if (path := paths.get(option))}
@@ -63,8 +93,9 @@ class Outputs:
             (path, FORMATS[option].kind) for option, own in files.items() for path in own.values()
         )
         check_outputs(kinds, sources + as_paths(also_keep))
-        for path in files.get("annotate", {}).values():
-            check_video_output(path)
+        for option, own in files.items():
+            for path in own.values():
+                FORMATS[option].check(path)
 
     def write(
         self,
@@ -86,11 +117,14 @@ class Outputs:
             "progress": progress or ignore,
             "gallery": gallery and Gallery.of(gallery),
             "videos": files.get("annotate"),
+            "markers": self._markers,
         }
         for option, own in files.items():
-            _, _, write, _, needs = FORMATS[option]
+            write, needs = FORMATS[option].write, FORMATS[option].needs
             for source, path in own.items():
-                if source is None or source in readable:
+                if not (FORMATS[option].may_be_empty or any(each.appearances for each in results)):
+                    notify(f"{path} was not written, as nobody was found")
+                elif source is None or source in readable:
                     what = readable[source] if source else results
                     written[path] = write(what, path, *map(extras.get, needs)) or []
         return written

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from vfr.media.paths import AnyPath
 from vfr.report.files import HTML, check_outputs, writing_text
-from vfr.results import Stranger
+from vfr.results import Group
 from vfr.wording import clock, confidence, counted, duration, percent
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def write_page(path: AnyPath, template: str, *, private: bool = True, **context:
         file.writelines(page.generate(nonce=secrets.token_urlsafe(16), **context))
 
 
-def write_contact_sheet(strangers: Sequence[Stranger], path: AnyPath) -> None:
+def write_contact_sheet(strangers: Sequence[Group], path: AnyPath) -> None:
     """An index's strangers on an offline page, readable by its owner only."""
     write_page(path, "strangers.html", strangers=strangers)
 

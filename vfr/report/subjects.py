@@ -1,7 +1,9 @@
 """A result by person and by moment, which is how every output shows it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from vfr.results import Appearance, Identification
 
@@ -18,10 +20,7 @@ _STRANGER_COLOUR = "#a3abba"
 
 
 @dataclass(frozen=True)
-class Subject:
-    """One person's appearances in one probe."""
-
-    number: int  # their place among the probe's subjects, from 1
+class _Somebody:
     appearances: tuple[Appearance, ...]
 
     @property
@@ -33,16 +32,42 @@ class Subject:
         return self.appearances[0].label
 
     @property
-    def colour(self) -> str:
-        return _COLOURS[(self.number - 1) % len(_COLOURS)] if self.name else _STRANGER_COLOUR
-
-    @property
     def portrait(self) -> bytes:
         return max(self.appearances, key=lambda each: each.end - each.start).portrait
 
     @property
     def seconds(self) -> float:
         return _seconds(self.appearances)
+
+
+@dataclass(frozen=True)
+class Subject(_Somebody):
+    """One person's appearances in one probe."""
+
+    number: int  # their place among the probe's subjects, from 1
+
+    @property
+    def colour(self) -> str:
+        return _COLOURS[(self.number - 1) % len(_COLOURS)] if self.name else _STRANGER_COLOUR
+
+
+@dataclass(frozen=True)
+class Role(_Somebody):
+    """One person's appearances in any number of files."""
+
+    files: int
+
+
+def cast_of(results: Iterable[Identification]) -> list[Role]:
+    """The named before the strangers, and the longest in view first."""
+    people: dict[object, list[tuple[Path, Appearance]]] = defaultdict(list)
+    for result in results:
+        for each in result.appearances:
+            # Outside an index, a stranger's label holds only within one file.
+            who = each.label if each.name or each.id else (result.source, each.label)
+            people[who].append((result.source, each))
+    roles = (Role(tuple(each for _, each in own), len(dict(own))) for own in people.values())
+    return sorted(roles, key=lambda each: (each.name is None, -each.seconds, -each.files))
 
 
 def subjects_of(result: Identification) -> list[Subject]:
@@ -58,7 +83,7 @@ def subjects_of(result: Identification) -> list[Subject]:
             people.append(own)
         own.append(each)
     people.sort(key=lambda own: (own[0].name is None, -_seconds(own)))
-    return [Subject(number, tuple(own)) for number, own in enumerate(people, start=1)]
+    return [Subject(tuple(own), number) for number, own in enumerate(people, start=1)]
 
 
 def _seconds(appearances: Iterable[Appearance]) -> float:

@@ -1,18 +1,21 @@
-"""Appearances as CSV, and boxes in MOTChallenge form."""
+"""Appearances, cast lists and totals as CSV, and boxes in MOTChallenge form."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from vfr.media import frame_times
 from vfr.report.files import Kind, write_table, writing_text
-from vfr.report.subjects import InView, subjects_of
+from vfr.report.subjects import InView, Role, cast_of, subjects_of
 from vfr.results import Identification
 
 MOT = Kind("a MOTChallenge file", rb"(-?[\d.]+, ?){8}")
 _COLUMNS = (
     *("source", "status", "track", "person", "name", "label"),
     *("start", "end", "duration", "score", "confidence", "reason", "message", "start_offset"),
+    *("start_frame", "end_frame", "start_timecode", "end_timecode", "frame_rate"),
+    *("id", "group", "confirmed"),
 )
+_ROLE_COLUMNS = "name", "label", "screen_time", "appearances", "confirmed"
 
 
 def write_csv(results: Iterable[Identification], path: Path) -> None:
@@ -20,6 +23,7 @@ def write_csv(results: Iterable[Identification], path: Path) -> None:
     rows = (
         {"source": result.source, "status": result.status, "message": result.message}
         | {"start_offset": result.start_offset and round(result.start_offset, 3)}
+        | {"frame_rate": result.timebase and round(float(result.timebase.rate), 3)}
         | row
         for result in results
         for row in _rows(result) or [{}]
@@ -34,9 +38,32 @@ def _rows(result: Identification) -> list[dict[str, object]]:
         for each in subject.appearances
     }
     return [
-        each.to_json() | {"person": people[each.track], "duration": round(each.end - each.start, 3)}
+        each.to_json()
+        | {"person": people[each.track], "duration": round(each.end - each.start, 3)}
+        | {"confirmed": str(each.confirmed).lower()}
         for each in result.appearances
     ]
+
+
+def write_cast(results: Iterable[Identification], path: Path) -> None:
+    """A row a person in a file."""
+    rows = (
+        [result.source, result.status, *_cells(role), round(role.appearances[0].start, 3)]
+        for result in results
+        for role in cast_of([result])
+    )
+    write_table(path, ("source", "status", *_ROLE_COLUMNS, "first_seen"), rows)
+
+
+def write_totals(results: Iterable[Identification], path: Path) -> None:
+    """A row a person."""
+    rows = ([*_cells(role), role.files] for role in cast_of(results))
+    write_table(path, (*_ROLE_COLUMNS, "files"), rows)
+
+
+def _cells(role: Role) -> tuple[object, ...]:
+    counts = len(role.appearances), sum(each.confirmed for each in role.appearances)
+    return role.name, role.label, round(role.seconds, 3), *counts
 
 
 def write_mot(result: Identification, path: Path) -> None:

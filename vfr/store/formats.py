@@ -3,6 +3,7 @@
 A released schema or migration is never edited: the next format adds one of each.
 """
 
+import hashlib
 import json
 import zlib
 from typing import Any
@@ -14,7 +15,9 @@ from vfr.store.connection import Connection, DamageError, checksum
 from vfr.store.packing import as_npy
 
 _SETTINGS = "CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL, crc INTEGER NOT NULL)"
-_GALLERY_2_DERIVED = (
+_NEW_IN_GALLERY_2 = (
+    """CREATE TABLE keys (
+        key TEXT PRIMARY KEY, person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE)""",
     """CREATE TABLE vectors (
         source INTEGER PRIMARY KEY REFERENCES sources ON DELETE CASCADE, stamp INTEGER NOT NULL,
         crc INTEGER NOT NULL, vectors BLOB NOT NULL, descriptors BLOB)""",
@@ -31,7 +34,7 @@ GALLERY_2 = (
     """CREATE TABLE crops (
         source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
         face TEXT NOT NULL, crc INTEGER NOT NULL, jpeg BLOB NOT NULL)""",
-    *_GALLERY_2_DERIVED,
+    *_NEW_IN_GALLERY_2,
     "CREATE INDEX sources_by_person ON sources (person)",
     "CREATE INDEX crops_by_source ON crops (source)",
 )
@@ -43,34 +46,45 @@ INDEX_2 = (
     """CREATE TABLE files (
         path BLOB PRIMARY KEY, stamp TEXT, problem TEXT,
         clip INTEGER REFERENCES clips ON DELETE SET NULL)""",
-    # Every search reads all of this table, so it holds nothing large.
-    """CREATE TABLE clusters (
-        id INTEGER PRIMARY KEY, clip INTEGER NOT NULL REFERENCES clips ON DELETE CASCADE,
-        key TEXT NOT NULL, seconds REAL NOT NULL, crc INTEGER NOT NULL, sketch BLOB NOT NULL)""",
-    """CREATE TABLE templates (
-        cluster INTEGER PRIMARY KEY REFERENCES clusters ON DELETE CASCADE,
-        crc INTEGER NOT NULL, template BLOB NOT NULL)""",
     """CREATE TABLE tracks (
-        id INTEGER PRIMARY KEY, cluster INTEGER NOT NULL REFERENCES clusters ON DELETE CASCADE,
+        id INTEGER PRIMARY KEY, clip INTEGER NOT NULL REFERENCES clips ON DELETE CASCADE,
         crc INTEGER NOT NULL, number INTEGER, shot INTEGER, until REAL, weight REAL, face_size REAL,
         sharpness REAL, trajectory BLOB, template BLOB, portrait BLOB)""",
     """CREATE TABLE crops (
         track INTEGER NOT NULL REFERENCES tracks ON DELETE CASCADE,
         face TEXT NOT NULL, crc INTEGER NOT NULL, jpeg BLOB NOT NULL)""",
+    # What is often read whole, or rewritten, is kept apart from what is large.
+    """CREATE TABLE members (
+        track INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE, clip INTEGER NOT NULL,
+        start REAL NOT NULL, seen REAL NOT NULL, key TEXT NOT NULL, home TEXT NOT NULL,
+        grp TEXT NOT NULL, said TEXT NOT NULL)""",
+    """CREATE TABLE groups (
+        id INTEGER PRIMARY KEY, pending INTEGER NOT NULL, key TEXT NOT NULL UNIQUE,
+        tracks INTEGER NOT NULL, seconds REAL NOT NULL, weight REAL NOT NULL,
+        is_poor INTEGER NOT NULL, cover TEXT NOT NULL)""",
+    """CREATE TABLE sketches (
+        grp INTEGER PRIMARY KEY REFERENCES groups ON DELETE CASCADE,
+        crc INTEGER NOT NULL, sketch BLOB NOT NULL)""",
+    """CREATE TABLE templates (
+        grp INTEGER PRIMARY KEY REFERENCES groups ON DELETE CASCADE,
+        crc INTEGER NOT NULL, template BLOB NOT NULL)""",
+    """CREATE TABLE corrections (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, crc INTEGER NOT NULL, json TEXT NOT NULL)""",
     """CREATE TABLE annotations (
-        id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL, crc INTEGER NOT NULL,
+        correction INTEGER NOT NULL REFERENCES corrections ON DELETE CASCADE,
+        fingerprint TEXT NOT NULL, trajectories INTEGER NOT NULL, crc INTEGER NOT NULL,
         json TEXT NOT NULL)""",
-    """CREATE TABLE annotated (
-        annotation INTEGER NOT NULL REFERENCES annotations ON DELETE CASCADE,
-        cluster INTEGER NOT NULL REFERENCES clusters ON DELETE CASCADE)""",
     *(
-        f"CREATE INDEX {table}_by_{column} ON {table} ({column})"
-        for table, column in (
-            *(("clips", "bytes"), ("files", "clip"), ("clusters", "clip"), ("tracks", "cluster")),
-            *(("crops", "track"), ("annotations", "fingerprint")),
-            *(("annotated", "annotation"), ("annotated", "cluster")),
+        f"CREATE INDEX {table}_by_{columns.partition(',')[0]} ON {table} ({columns})"
+        for table, columns in (
+            *(("clips", "bytes"), ("files", "clip"), ("tracks", "clip"), ("crops", "track")),
+            *(("members", "clip, start, seen"), ("members", "key"), ("members", "home")),
+            *(("members", "grp"), ("annotations", "fingerprint")),
+            ("annotations", "correction, fingerprint"),
         )
     ),
+    "CREATE INDEX corrected ON members (grp, home, said) WHERE said != ''",
+    "CREATE INDEX unoffered ON groups (key) WHERE pending",
 )
 
 
@@ -79,8 +93,9 @@ def gallery_1_to_2(file: Connection) -> None:
     file.execute("UPDATE settings SET key = 'offset' WHERE key = 'tightening'")
     file.execute("DROP TABLE models")
     file.execute("ALTER TABLE vectors RENAME TO old_vectors")
-    for statement in _GALLERY_2_DERIVED:
+    for statement in _NEW_IN_GALLERY_2:
         file.execute(statement)
+    file.execute("INSERT INTO keys SELECT fingerprint, person FROM sources")
     for source, data in file.execute("SELECT source, data FROM old_vectors"):
         old = _unpacked(data)
         arrays = as_npy(old["vectors"]), as_npy(old["own_looks"])
@@ -89,6 +104,7 @@ def gallery_1_to_2(file: Connection) -> None:
 
 
 def index_1_to_2(file: Connection) -> None:
+    """A person in a clip becomes a group under the id that they had. Grouping is left to do."""
     tables = "marked", "marks", "tracks", "looks", "presences", "files", "clips", "recipe"
     file.execute("DROP INDEX clips_by_bytes")
     file.execute("DROP INDEX files_by_clip")
@@ -103,26 +119,31 @@ def index_1_to_2(file: Connection) -> None:
         text = json.dumps({key: old[key] for key in ("is_photo", "size", "duration")})
         file.put("clips", *columns, checksum(*columns[1:], text), text)
     file.execute("INSERT INTO files SELECT * FROM old_files")
-    file.execute("INSERT INTO clusters SELECT * FROM old_presences")
-    for cluster, data in file.execute("SELECT * FROM old_looks"):
-        template = _unpacked(data).astype("<f2").tobytes()
-        file.put("templates", cluster, checksum(template), template)
-    for cluster, data, crops in file.execute("SELECT * FROM old_tracks ORDER BY rowid"):
+    query = "SELECT * FROM old_presences p JOIN old_tracks t ON t.presence = p.id ORDER BY t.rowid"
+    homes: dict[int, str] = {}
+    for presence, clip, home, *_, data, crops in file.execute(query):
         old = _unpacked(data)
         values = [old["number"], old["shot"]]
         values += [float(old[key]) for key in ("end", "weight", "face_size", "sharpness")]
         values += [old["trail"].astype("<f8").tobytes(), old["look"].astype("<f2").tobytes()]
         values.append(old["portrait"])
-        track = file.put("tracks", None, cluster, checksum(*values), *values)
+        track = file.put("tracks", None, clip, checksum(*values), *values)
+        own = hashlib.sha256(f"{home} {old['number']}".encode()).hexdigest()[:12]
+        key, homes[presence] = own if presence in homes else home, home
+        marks = sorted(file.column("SELECT mark FROM old_marked WHERE presence = ?", presence))
+        span, said = old["trail"][[0, -1], 0].tolist(), " ".join(map(str, marks))
+        file.put("members", track, clip, *span, key, home, home, said)
         for crop in _unpacked(crops)["snapshots"]:
             face = json.dumps({"time": crop["time"], **crop["face"]}, default=np.ndarray.tolist)
             file.put("crops", track, face, checksum(face, crop["jpeg"]), crop["jpeg"])
     for number, fingerprint, data in file.execute("SELECT * FROM old_marks"):
         old = _unpacked(data)
-        fields = {"kind": old["kind"], "person": old["person"], "trajectories": old["trails"]}
-        text = json.dumps(fields, default=np.ndarray.tolist)
-        file.put("annotations", number, fingerprint, checksum(text), text)
-    file.execute("INSERT INTO annotated SELECT * FROM old_marked")
+        marked = file.column("SELECT presence FROM old_marked WHERE mark = ?", number)
+        group = homes[marked[0]] if len(marked) == 1 else None
+        text = json.dumps({"kind": old["kind"], "person": old["person"], "group": group})
+        file.put("corrections", number, checksum(text), text)
+        text = json.dumps([each.tolist() for each in old["trails"]])
+        file.put("annotations", number, fingerprint, len(old["trails"]), checksum(text), text)
     for table in tables:
         file.execute(f"DROP TABLE old_{table}")
 

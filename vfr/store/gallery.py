@@ -1,6 +1,7 @@
 """The rows of a gallery file."""
 
 import io
+import secrets
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
@@ -43,7 +44,17 @@ class Tables(Connection):
         ]
 
     def add_person(self, name: str) -> int:
-        return self.put("people", None, name, checksum(name))
+        person = self.put("people", None, name, checksum(name))
+        self.add_key(secrets.token_hex(8), person)
+        return person
+
+    def add_key(self, key: str, person: int) -> None:
+        """It stays its first owner's."""
+        self.execute("INSERT OR IGNORE INTO keys VALUES (?, ?)", [key, person])
+
+    def keys(self) -> dict[str, str]:
+        """The name of each key, by which an index knows a person."""
+        return dict(self.execute("SELECT key, name FROM keys JOIN people ON person = people.id"))
 
     def rename(self, person: int, name: str) -> None:
         self.execute(
@@ -51,7 +62,14 @@ class Tables(Connection):
         )
 
     def move_sources(self, person: int, to: int) -> None:
-        self.execute("UPDATE sources SET person = ? WHERE person = ?", [to, person])
+        for table in ("sources", "keys"):
+            self.execute(f"UPDATE {table} SET person = ? WHERE person = ?", [to, person])
+
+    def remove_source(self, fingerprint: str) -> None:
+        self.execute("DELETE FROM sources WHERE fingerprint = ?", [fingerprint])
+
+    def remove_the_faceless(self) -> None:
+        self.execute("DELETE FROM people WHERE id NOT IN (SELECT person FROM sources)")
 
     def remove(self, person: int) -> None:
         self.execute("DELETE FROM people WHERE id = ?", [person])

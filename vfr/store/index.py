@@ -1,204 +1,224 @@
-"""The rows of an index file."""
+"""The rows of an index that tell of faces: tracks, their groups, and what users have said."""
 
 import json
-import os
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from vfr.records import ClipInfo, Floats, Snapshot, Track
+from vfr.records import Floats, Snapshot, Track
 from vfr.store import formats
-from vfr.store.connection import Connection, DamageError, checksum
+from vfr.store.clips import ClipTables
+from vfr.store.connection import DamageError, checksum
 from vfr.store.database import Format
 
 _BATCH = 4096
-# The stored names of a ClipInfo's fields, in their order.
-_CLIP_KEYS = (
-    *("is_photo", "size", "duration", "damage", "frame_rate", "start_timecode", "start_offset"),
-    *("shots", "pictures"),
-)
 _TRACK_COLUMNS = "number, shot, until, weight, face_size, sharpness, trajectory, template, portrait"
+_GROUP_COLUMNS = "key, tracks, seconds, weight, is_poor, cover"
 
 # One person's tracks in one clip, each with the crops that are kept of it, if any.
 Kept = dict[Track, tuple[Snapshot, ...]]
+Kind = Literal["is", "is not", "moved", "merged", "ignored", "not a face", "erased"]
+
+
+class Member(NamedTuple):
+    """A track's place in the catalogue."""
+
+    row: int
+    clip: int
+    key: str  # which outlasts the row
+    home: str  # the group that its face would be in by itself
+    group: str  # the one that it is in, which differs if a user has moved it
+    said: tuple[int, ...]  # the corrections that fall on it, oldest first
+
+    def under(self, statements: Mapping[int, "Statement"]) -> "Member":
+        """In the group where the latest of its corrections has put it, or else at home."""
+        moves = (statements[number].group for number in reversed(self.said))
+        return self._replace(group=next(filter(None, moves), self.home))
+
+
+class GroupRow(NamedTuple):
+    key: str
+    tracks: int
+    seconds: float
+    weight: float
+    is_poor: bool  # so it is judged by itself, but neither listed nor joined
+    cover: str  # the key of its best track
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What a correction says. Its annotations say of which faces."""
+
+    kind: Kind
+    person: Sequence[str] = ()  # their keys in the gallery, which outlast any change of name
+    group: str | None = None  # where the faces went, if they left their own
+    token: str | None = None  # starts the fingerprints of the sources that it enrolled
+    time: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """What a user said of the face that moves along `trajectories` in some clip."""
+    """Where in some clip the faces of a correction are."""
 
-    kind: Literal["is", "is not", "erased"]
-    # The fingerprints of the person's enrolled sources, which outlast any change of name.
-    person: Sequence[str]
+    correction: int
     trajectories: Sequence[Floats]
 
 
-class Tables(Connection):
-    """Within one transaction. Clips, clusters and annotations go by their ids."""
+class Tables(ClipTables):
+    """Groups go by their keys."""
 
-    def file(self, path: Path) -> tuple[str | None, int | None]:
-        """The stamp that a path had when it was read, and its clip."""
-        query = "SELECT stamp, clip FROM files WHERE path = ?"
-        return self.execute(query, [bytes(path)]).fetchone() or (None, None)
+    def count_tracks(self) -> int:
+        return self.value("SELECT count(*) FROM members")
 
-    def paths(self, clip: int | None = None) -> list[Path]:
-        """Of one clip, or all."""
-        where, values = ("", []) if clip is None else ("WHERE clip = ?", [clip])
-        query = f"SELECT CAST(path AS BLOB) FROM files {where} ORDER BY path"
-        return list(map(_path, self.column(query, *values)))
+    def members(self, column: Literal["clip", "key", "home", "grp"], value: object) -> list[Member]:
+        query = f"SELECT track, clip, key, home, grp, said FROM members WHERE {column} = ?"
+        rows = self.execute(f"{query} ORDER BY clip, start, track", [value])
+        return [Member._make([*row, _numbers(said)]) for *row, said in rows]
 
-    def problem(self, path: Path) -> str | None:
-        return self.value("SELECT CAST(problem AS TEXT) FROM files WHERE path = ?", bytes(path))
+    def set_member(self, member: Member) -> None:
+        values = member.home, member.group, " ".join(map(str, member.said)), member.row
+        self.execute("UPDATE members SET home = ?, grp = ?, said = ? WHERE track = ?", values)
 
-    def problems(self) -> dict[Path, tuple[int | None, str]]:
-        """For each file that is not known whole, its clip if it has one, and what is wrong."""
-        rows = self.execute(
-            """SELECT CAST(path AS BLOB), clip, coalesce(problem, damage) AS why
-            FROM files LEFT JOIN clips ON clip = id WHERE why NOT NULL ORDER BY path"""
-        )
-        return {_path(path): (clip, str(why)) for path, clip, why in rows}
+    def corrected(self) -> list[tuple[str, str, tuple[int, ...]]]:
+        """Each distinct group, home and corrections of the tracks that have any."""
+        rows = self.execute("SELECT DISTINCT grp, home, said FROM members WHERE said != ''")
+        return [(group, home, _numbers(said)) for group, home, said in rows]
 
-    def set_file(
-        self, path: Path, clip: int | None, *, stamp: str | None = None, problem: str | None = None
-    ) -> None:
-        self.put("files", bytes(path), stamp, problem, clip)
-
-    def remove_file(self, path: Path) -> None:
-        self.execute("DELETE FROM files WHERE path = ?", [bytes(path)])
-
-    def sweep(self) -> None:
-        """Delete the clips that are no longer at any path. Their annotations stay."""
-        self.execute("DELETE FROM clips WHERE NOT EXISTS (SELECT 1 FROM files WHERE clip = id)")
-
-    def clips(self) -> list[int]:
-        return self.column("SELECT id FROM clips ORDER BY id")
-
-    def clip(self, fingerprint: str) -> int | None:
-        return max(
-            self.column("SELECT id FROM clips WHERE fingerprint = ?", fingerprint), default=None
+    def companions(self, group: str) -> list[str]:
+        """The groups that are ever in view together with this one."""
+        return self.column(
+            """SELECT DISTINCT b.grp FROM members a JOIN members b ON a.clip = b.clip
+            AND b.start <= a.seen AND a.start <= b.seen WHERE a.grp = ?1 AND b.grp != ?1""",
+            group,
         )
 
-    def fingerprint(self, clip: int) -> str:
-        return self.value("SELECT fingerprint FROM clips WHERE id = ?", clip)
+    def track(self, member: Member) -> Track:
+        values = self.row(f"SELECT crc, {_TRACK_COLUMNS} FROM tracks WHERE id = ?", member.row)
+        trajectory = np.frombuffer(values[6], "<f8").reshape(-1, 5)
+        values[6:8] = trajectory, np.frombuffer(values[7], "<f2")
+        return Track(*values)
 
-    def fingerprints(self, size: int) -> list[str]:
-        """Of the clips that are so many bytes long."""
-        return self.column("SELECT fingerprint FROM clips WHERE bytes = ?", size)
+    def cover(self, group: GroupRow) -> Track:
+        for member in self.members("key", group.cover):
+            return self.track(member)
+        raise DamageError("a group has lost its tracks")
 
-    def size(self, clip: int) -> int:
-        return self.value("SELECT bytes FROM clips WHERE id = ?", clip)
+    def kept(self, members: Iterable[Member]) -> Kept:
+        return {self.track(each): self.crops("track", each.row) for each in members}
 
-    def info(self, clip: int) -> ClipInfo:
-        query = "SELECT crc, fingerprint, bytes, damage, json FROM clips WHERE id = ?"
-        *_, damage, text = self.row(query, clip)
-        stored = {"damage": damage, "pictures": []} | json.loads(text)
-        values: Any = (tuple(v) if isinstance(v, list) else v for v in map(stored.get, _CLIP_KEYS))
-        return ClipInfo(*values)
+    def clear_tracks(self, clip: int) -> None:
+        self.execute("DELETE FROM tracks WHERE clip = ?", [clip])
 
-    def set_clip(self, fingerprint: str, size: int, info: ClipInfo) -> int:
-        """A clip that is there already keeps its id and its files."""
-        fields = dict(zip(_CLIP_KEYS, vars(info).values(), strict=True))
-        damage, text = fields.pop("damage"), json.dumps(fields)
-        values = damage, checksum(fingerprint, size, damage, text), text
-        if (clip := self.clip(fingerprint)) is None:
-            return self.put("clips", None, fingerprint, size, *values)
-        self.execute("UPDATE clips SET damage = ?, crc = ?, json = ? WHERE id = ?", [*values, clip])
-        return clip
+    def add_track(self, member: Member, track: Track, crops: Iterable[Snapshot]) -> None:
+        numbers = map(float, (track.end, track.weight, track.face_size, track.sharpness))
+        arrays = track.trajectory.astype("<f8"), track.template.astype("<f2")
+        values = track.number, track.shot, *numbers, *map(bytes, arrays), track.portrait
+        row = self.put("tracks", None, member.clip, checksum(*values), *values)
+        place = member.clip, track.start, track.last_seen, member.key, member.home, member.group
+        self.put("members", row, *place, " ".join(map(str, member.said)))
+        self.add_crops(row, crops)
 
-    def clusters(self, clip: int) -> list[int]:
-        return self.column("SELECT id FROM clusters WHERE clip = ? ORDER BY id", clip)
+    def group(self, key: str) -> GroupRow | None:
+        found = self.execute(f"SELECT {_GROUP_COLUMNS} FROM groups WHERE key = ?", [key]).fetchone()
+        return found and GroupRow(*found)
 
-    def count_clusters(self) -> int:
-        return self.value("SELECT count(*) FROM clusters")
+    def groups(self) -> Iterator[GroupRow]:
+        """Longest in view first. Photos last no time, so there the number of them decides."""
+        query = f"SELECT {_GROUP_COLUMNS} FROM groups ORDER BY seconds DESC, tracks DESC, key"
+        return map(GroupRow._make, self.execute(query))
 
-    def sample(self, count: int) -> list[int]:
-        """Clusters as good as at random, since keys are hashes, yet the same each time."""
-        return self.column("SELECT rowid FROM clusters ORDER BY key LIMIT ?", count)
+    def group_keys(self) -> list[str]:
+        """Of all that have a track, whether or not they have a row."""
+        return self.column("SELECT DISTINCT grp FROM members")
 
-    def clip_of(self, cluster: int) -> int:
-        return self.value("SELECT clip FROM clusters WHERE id = ?", cluster)
+    def unoffered(self) -> dict[str, bool]:
+        """The groups that are yet to be compared with the others, and whether each is new."""
+        return dict(self.execute("SELECT key, pending = 2 FROM groups WHERE pending"))
 
-    def summaries(self) -> dict[int, tuple[str, float, int]]:
-        """Each cluster's key, seconds and clip, in an order that indexing has no say in."""
-        columns = "rowid, CAST(key AS TEXT), CAST(seconds AS REAL), clip"
-        rows = self.execute(f"SELECT {columns} FROM clusters ORDER BY key")
-        return {cluster: (key, seconds, clip) for cluster, key, seconds, clip in rows}
+    def mark_offered(self) -> None:
+        self.execute("UPDATE groups SET pending = 0 WHERE pending")
 
-    def sketches(self) -> Iterator[tuple[Sequence[int], Floats]]:
-        """All clusters and their sketches, a batch at a time."""
-        rows = self.execute("SELECT rowid, crc, CAST(sketch AS BLOB) FROM clusters")
+    def set_group(self, group: GroupRow, template: Floats, sketch: Floats, *, offer: bool) -> None:
+        """One that is there already keeps its id, which tells its age."""
+        short, whole = sketch.astype("<f4").tobytes(), template.astype("<f2").tobytes()
+        query = "SELECT id, max(pending, ?) FROM groups WHERE key = ?"
+        known = self.execute(query, [offer, group.key]).fetchone()
+        number = self.put("groups", *known or (None, 2 * offer), *group)
+        self.put("sketches", number, checksum(short), short)
+        self.put("templates", number, checksum(whole), whole)
+
+    def remove_group(self, key: str) -> None:
+        self.execute("DELETE FROM groups WHERE key = ?", [key])
+
+    def join_groups(self, key: str, into: str) -> None:
+        self.execute("UPDATE members SET home = ? WHERE home = ?", [into, key])
+        self.execute("UPDATE members SET grp = ? WHERE grp = ?", [into, key])
+        self.remove_group(key)
+
+    def sketches(self) -> tuple[list[str], Floats]:
+        """Every group's key and sketch, oldest first."""
+        keys, blocks = self.column("SELECT key FROM groups ORDER BY id"), []
+        rows = self.execute("SELECT crc, CAST(sketch AS BLOB) FROM sketches ORDER BY grp")
         while batch := rows.fetchmany(_BATCH):
-            ids, checksums, sketches = zip(*batch, strict=True)
+            checksums, sketches = zip(*batch, strict=True)
             if None in sketches or tuple(map(zlib.crc32, sketches)) != checksums:
                 raise DamageError("a checksum is wrong")
-            yield ids, np.frombuffer(b"".join(sketches), "<f4").reshape(len(ids), -1)
+            blocks.append(np.frombuffer(b"".join(sketches), "<f4").reshape(len(batch), -1))
+        if sum(map(len, blocks)) != len(keys):
+            raise DamageError("its faces do not add up")
+        return keys, np.concatenate(blocks) if blocks else np.empty((0, 0), np.float32)
 
-    def templates(self, clusters: Iterable[int]) -> Floats:
-        query = "SELECT crc, template FROM templates WHERE cluster = ?"
-        blobs = (self.row(query, each)[0] for each in clusters)
+    def templates(self, groups: Iterable[str]) -> Floats:
+        query = "SELECT crc, template FROM templates JOIN groups ON grp = id WHERE key = ?"
+        blobs = (self.row(query, each)[0] for each in groups)
         return np.array([np.frombuffer(blob, "<f2") for blob in blobs], np.float32)
 
-    def tracks(self, cluster: int) -> dict[int, Track]:
-        def track(values: list[Any]) -> Track:
-            trajectory = np.frombuffer(values[6], "<f8").reshape(-1, 5)
-            values[6:8] = trajectory, np.frombuffer(values[7], "<f2")
-            return Track(*values)
+    def sample(self, count: int) -> list[str]:
+        """Groups as good as at random, since keys are hashes, yet the same each time."""
+        return self.column("SELECT key FROM groups WHERE NOT is_poor ORDER BY key LIMIT ?", count)
 
-        query = f"SELECT id, crc, {_TRACK_COLUMNS} FROM tracks WHERE cluster = ? ORDER BY id"
-        if not (rows := self.rows(query, cluster, keys=1)):
-            raise DamageError("a face has lost its tracks")
-        return {number: track(values) for number, *values in rows}
+    def statements(self) -> dict[int, Statement]:
+        """By correction, oldest first."""
+        rows = self.rows("SELECT id, crc, json FROM corrections ORDER BY id", keys=1)
+        return {number: Statement(**json.loads(text)) for number, text in rows}
 
-    def kept(self, cluster: int) -> Kept:
-        return {track: self.crops("track", id) for id, track in self.tracks(cluster).items()}
+    def add_correction(self, statement: Statement) -> int:
+        return self.put("corrections", None, checksum(text := json.dumps(vars(statement))), text)
 
-    def clear_clusters(self, clip: int) -> None:
-        self.execute("DELETE FROM clusters WHERE clip = ?", [clip])
+    def set_correction(self, number: int, statement: Statement) -> None:
+        values = checksum(text := json.dumps(vars(statement))), text, number
+        self.execute("UPDATE corrections SET crc = ?, json = ? WHERE id = ?", values)
 
-    def add_cluster(self, clip: int, key: str, template: Floats, sketch: Floats, kept: Kept) -> int:
-        seconds = sum(max(track.end - track.start, 0.0) for track in kept)
-        short, whole = sketch.astype("<f4").tobytes(), template.astype("<f2").tobytes()
-        cluster = self.put("clusters", None, clip, key, seconds, checksum(short), short)
-        self.put("templates", cluster, checksum(whole), whole)
-        for track, crops in kept.items():
-            numbers = map(float, (track.end, track.weight, track.face_size, track.sharpness))
-            arrays = track.trajectory.astype("<f8"), track.template.astype("<f2")
-            values = track.number, track.shot, *numbers, *map(bytes, arrays), track.portrait
-            self.add_crops(self.put("tracks", None, cluster, checksum(*values), *values), crops)
-        return cluster
+    def remove_correction(self, number: int) -> None:
+        self.execute("DELETE FROM corrections WHERE id = ?", [number])
 
-    def annotations(self, fingerprint: str | None = None) -> dict[int, Annotation]:
-        """On one clip's content, or all; oldest first."""
-        where, values = ("WHERE fingerprint = ?", [fingerprint]) if fingerprint else ("", [])
-        query = f"SELECT id, crc, json FROM annotations {where} ORDER BY id"
-        return {number: _annotation(text) for number, text in self.rows(query, *values, keys=1)}
+    def annotations(self, fingerprint: str) -> list[Annotation]:
+        """On one clip's content, oldest first."""
+        query = "SELECT correction, crc, json FROM annotations WHERE fingerprint = ?"
+        rows = self.rows(f"{query} ORDER BY correction", fingerprint, keys=1)
+        return [Annotation(number, [*map(np.array, json.loads(text))]) for number, text in rows]
+
+    def annotated_clips(self, correction: int) -> list[int]:
+        query = "SELECT DISTINCT id FROM annotations JOIN clips USING (fingerprint)"
+        return self.column(f"{query} WHERE correction = ?", correction)
+
+    def count_annotated(self, correction: int) -> int:
+        query = "SELECT total(trajectories) FROM annotations WHERE correction = ?"
+        return int(self.value(query, correction))
 
     def has_annotations(self) -> bool:
         return bool(self.column("SELECT 1 FROM annotations LIMIT 1"))
 
-    def annotated(self) -> list[tuple[int, Annotation]]:
-        """Each cluster that an annotation is about, with that annotation; oldest first."""
-        query = "SELECT cluster, crc, json FROM annotated JOIN annotations ON annotation = id"
-        return [(own, _annotation(text)) for own, text in self.rows(f"{query} ORDER BY id", keys=1)]
-
-    def add_annotation(self, fingerprint: str, said: Annotation, *, once: bool = False) -> int:
-        """With `once`, one that is there already is not said again."""
-        fields = {"kind": said.kind, "person": said.person, "trajectories": said.trajectories}
-        text = json.dumps(fields, default=np.ndarray.tolist)
-        query = "SELECT id FROM annotations WHERE fingerprint = ? AND json = ?"
-        if once and (found := self.column(query, fingerprint, text)):
-            return found[0]
-        return self.put("annotations", None, fingerprint, checksum(text), text)
-
-    def attach(self, annotation: int, cluster: int) -> None:
-        self.put("annotated", annotation, cluster)
-
-    def remove_annotation(self, annotation: int) -> None:
-        self.execute("DELETE FROM annotations WHERE id = ?", [annotation])
+    def add_annotation(self, fingerprint: str, said: Annotation) -> None:
+        """One that is there already is not said again."""
+        text = json.dumps([each.tolist() for each in said.trajectories])
+        query = "SELECT 1 FROM annotations WHERE correction = ? AND fingerprint = ? AND json = ?"
+        if not self.column(query, said.correction, fingerprint, text):
+            count = len(said.trajectories)
+            self.put("annotations", said.correction, fingerprint, count, checksum(text), text)
 
 
 FORMAT = Format(
@@ -211,12 +231,8 @@ FORMAT = Format(
 )
 
 
-def _annotation(text: str) -> Annotation:
-    fields = json.loads(text)
-    return Annotation(fields["kind"], fields["person"], list(map(np.array, fields["trajectories"])))
-
-
-def _path(stored: bytes | None) -> Path:
-    if not stored or b"\0" in stored:
-        raise DamageError("a path is not one")
-    return Path(os.fsdecode(stored))
+def _numbers(text: Any) -> tuple[int, ...]:
+    try:
+        return tuple(map(int, text.split()))
+    except (AttributeError, ValueError) as error:
+        raise DamageError("a track's corrections cannot be read") from error

@@ -1,0 +1,49 @@
+"""Indexes of any size, filled with synthetic strangers."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from vfr.archive import Index
+from vfr.archive.tracks import store_people
+from vfr.records import ClipInfo
+from vfr.store.index import Kept
+from vfr.vectors import unit
+
+_TRACKS_OF_A_FILE = 100
+
+
+def add_strangers(index: Index, tracks: int, people: int) -> None:
+    """They have the mean and covariance of the index's groups, shrunk as its few call for.
+
+    No two of a file's tracks are linked, which is the slowest case. They have no crops.
+    """
+    rng, calibrator = np.random.default_rng(0), index.file.refreshed().linker.calibrator
+    with index.file.database.writing() as tables:
+        real = unit(tables.templates(keys := tables.sample(10_000)))
+        centre, model = real.mean(axis=0), tables.cover(tables.group(keys[0]))
+        trust = len(real) / (len(real) + len(centre)) if len(real) > len(centre) else 0
+        spread = (real - centre) * np.sqrt(trust / len(real))
+        noise = real.std(axis=0) * np.sqrt(1 - trust)
+
+        def varied(seed: int) -> np.ndarray:
+            own = np.random.default_rng(seed)
+            return own.normal(size=len(real)) @ spread + noise * own.normal(size=len(centre))
+
+        def face(number: int) -> Kept:
+            person = rng.integers(people) if people < tracks else number
+            template = unit(centre + varied(person) + 0.5 * varied(people + number))
+            trajectory = model.trajectory + np.array(
+                [10 * (number % _TRACKS_OF_A_FILE), 0, 0, 0, 0]
+            )
+            times = {"trajectory": trajectory, "end": trajectory[-1, 0] + 1}
+            return {replace(model, template=template.astype(np.float16), **times): ()}
+
+        info = ClipInfo(False, (320, 240), 1000.0, frame_rate="25/1")
+        for first in range(0, tracks, _TRACKS_OF_A_FILE):
+            clip = tables.set_clip(f"synthetic {first}", 0, info)
+            tables.set_file(Path(f"/synthetic/{first}.mp4"), clip)
+            store_people(
+                tables, clip, map(face, range(first, first + _TRACKS_OF_A_FILE)), calibrator
+            )

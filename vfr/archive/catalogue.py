@@ -1,0 +1,221 @@
+"""An index's appearances with their names: by file, by person and by group."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vfr.archive.naming import Naming
+from vfr.archive.said import Said
+from vfr.errors import NotFoundError
+from vfr.matching.assignment import Assignment, Decision, Policy, exclusive
+from vfr.matching.linking import Cluster
+from vfr.matching.timeline import appearance, identification, runs
+from vfr.records import Track
+from vfr.results import Appearance, Group, Identification, Reason
+from vfr.store.index import GroupRow, Member, Tables
+from vfr.vectors import evenly, unit
+
+APPEARANCE = "a-"  # starts an appearance's id, which is otherwise the key of its first track
+_PORTRAITS = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """An appearance as the index has it."""
+
+    members: tuple[Member, ...]
+    appearance: Appearance
+    decision: Decision
+    likely: str | None  # whose it may be, if it has no name
+    is_hidden: bool
+
+    @property
+    def clip(self) -> int:
+        return self.members[0].clip
+
+    def as_likely(self) -> "Entry":
+        """Labelled with a question mark, if it is a likely match."""
+        shown = replace(self.appearance, label=f"{self.likely}?")
+        return replace(self, appearance=shown) if self.likely else self
+
+    def as_said(self, name: str | None) -> "Entry":
+        """As a correction leaves it."""
+        fields: Any = {"name": name, "confirmed": bool(name), "confidence": name and 1.0}
+        reason = None if name else Reason.NO_MATCH
+        shown = replace(self.appearance, label=name or "unknown", reason=reason, **fields)
+        return replace(self, appearance=shown)
+
+
+class _Part(NamedTuple):
+    """What the tracks of one appearance have in common."""
+
+    group: str
+    said: Said
+    stray: int | None  # the person whom they match, if that is not their group's
+
+
+class Catalogue:
+    """Within one transaction."""
+
+    def __init__(self, tables: Tables, naming: Naming) -> None:
+        self.tables, self.naming = tables, naming
+
+    def entries(self, members: Iterable[Member], *, named: bool = True) -> Iterator[Entry]:
+        """The appearances of these tracks, clip by clip. Without `named` nothing is searched."""
+        by_clip = sorted(members, key=lambda each: each.clip)
+        for _, own in groupby(by_clip, key=lambda each: each.clip):
+            yield from self._entries({self.tables.track(each): each for each in own}, named)
+
+    def of_clip(self, clip: int, *, named: bool = True) -> list[Entry]:
+        return list(self.entries(self.tables.members("clip", clip), named=named))
+
+    def of_groups(self, keys: Iterable[str], *, named: bool = True) -> list[Entry]:
+        members = (each for key in keys for each in self.tables.members("grp", key))
+        return list(self.entries(members, named=named))
+
+    def of_person(self, person: int, *, likely: bool) -> list[Entry]:
+        """The surest first."""
+        name, keys = (
+            self.naming.names[person],
+            (each.key for each in self.naming.candidates(person)),
+        )
+        found = [
+            each.as_likely()
+            for each in self.of_groups(keys)
+            if each.appearance.name == name or (likely and each.likely == name)
+            if not each.is_hidden
+        ]
+        return sorted(found, key=lambda each: (not each.appearance.name, -each.appearance.score))
+
+    def all_of(self, name: str) -> list[Entry]:
+        """For an erasure: sure and likely ones, even if they are ignored, and with no shortlist."""
+        naming, rows = self.naming, list(self.tables.groups())
+        person, pairs = naming.names.index(name), zip(rows, naming.matches(rows), strict=True)
+        keys = {row.key for row, match in pairs if naming.may_show(match, person)}
+        return [
+            each for each in self.of_groups(keys) if name in (each.appearance.name, each.likely)
+        ]
+
+    def of_id(self, id: str, *, named: bool = True) -> list[Entry]:
+        """One appearance, or all of a group's."""
+        if not id.startswith(APPEARANCE):
+            return self.of_groups([self.group(id).key], named=named)
+        for member in self.tables.members("key", id.removeprefix(APPEARANCE)):
+            own = self.tables.members("clip", member.clip)
+            found = self.entries((each for each in own if each.group == member.group), named=named)
+            return [each for each in found if member in each.members]
+        raise NotFoundError(f"there is no appearance {id}; see 'vfr search' for their ids")
+
+    def group(self, id: str) -> GroupRow:
+        """The id of a group that has been merged finds the group that its faces are in now."""
+        key = id.encode(errors="replace").decode()
+        if row := self.tables.group(key):
+            return row
+        for member in self.tables.members("home", key) or self.tables.members("key", key):
+            return self.naming.row(member.group)
+        raise NotFoundError(f"there is no group {id}; see 'vfr unknowns' for their ids")
+
+    def groups(self, *, named: bool) -> Iterator[Group]:
+        """Longest in view first. Without `named`, only the appearances that have no name."""
+        for row in self.tables.groups():
+            if row.is_poor or self.naming.said_of(row.key).hidden:
+                continue
+            name = self.naming.decision(row).name
+            if named or not name:
+                own = [e for e in self.of_groups([row.key]) if named or not e.appearance.name]
+                if files := self.by_file(own):
+                    yield self._described(row, name, own, files)
+
+    def by_file(self, entries: Iterable[Entry], query: str | None = None) -> list[Identification]:
+        """A result a file, in the order of its first entry."""
+        by_clip: dict[int, list[Entry]] = defaultdict(list)
+        for each in entries:
+            by_clip[each.clip].append(each)
+        return [result for clip, own in by_clip.items() for result in self.files(clip, own, query)]
+
+    def files(
+        self, clip: int, entries: Sequence[Entry], query: str | None = None
+    ) -> Iterator[Identification]:
+        """A clip's result under each of its paths. The first entry gives its headline."""
+        info, headline = self.tables.info(clip), entries[0].decision if entries else Decision()
+        found = sorted((each.appearance for each in entries), key=lambda each: each.start)
+        for path in self.tables.paths(clip):
+            own = replace(info, damage=self.tables.problem(path) or info.damage)
+            yield replace(identification(path, own, headline, found), query=query)
+
+    def _entries(self, members: dict[Track, Member], named: bool) -> Iterator[Entry]:
+        naming, parts = self.naming, defaultdict[_Part, list[Track]](list)
+        rows = {key: naming.row(key) for key in {each.group for each in members.values()}}
+        if naming.matcher:
+            naming.matches(list(rows.values()))
+        for track, own in zip(members, naming.enrolled(list(members)), strict=True):
+            member = members[track]
+            said = naming.said(member.said)
+            is_stray = own is not None and self._is_stray(own, said, rows[member.group])
+            parts[_Part(member.group, said, own if is_stray else None)].append(track)
+        clusters = {Cluster(tuple(tracks)): part for part, tracks in parts.items()}
+        decide: Callable[..., Decision] = self._decision if named else lambda *_: Decision()
+        assignments = [
+            Assignment(track, cluster, decision)
+            for cluster, part in clusters.items()
+            for decision in [decide(cluster, part, rows[part.group])]
+            for track in cluster.tracks
+        ]
+        if naming.matcher:
+            assignments.sort(key=lambda each: (-each.decision.log_odds, -each.track.weight))
+            assignments = list(exclusive(assignments, naming.matcher, Policy()))
+        for run in runs(assignments, by_cluster=True):
+            part, own_members = clusters[run[0].cluster], tuple(members[each.track] for each in run)
+            yield self._entry(run, own_members, rows[part.group])
+
+    def _is_stray(self, person: int, said: Said, group: GroupRow) -> bool:
+        """A group can hold a wrong face: one that by itself is somebody else."""
+        if said != Said() or group.tracks == 1 or person in self.naming.said_of(group.key).others:
+            return False
+        (match,) = self.naming.matches([group])
+        if self.naming.said_of(group.key).person is not None:
+            return person != match.person and person not in match.enrolled
+        return person != self.naming.resembled(group) or not match.is_clear
+
+    def _decision(self, cluster: Cluster, part: _Part, group: GroupRow) -> Decision:
+        naming, person = self.naming, part.said.person
+        if naming.matcher is None:
+            return Decision()
+        if person is not None:
+            return naming.judged(replace(cluster, labels={person: True}), naming.matcher, Policy())
+        if part.stray is not None:
+            others = dict.fromkeys(naming.said_of(group.key).others, False)
+            return naming.by_itself(replace(cluster, labels=others), part.stray)
+        decision = naming.decision(group)
+        is_denied = decision.name in {naming.names[each] for each in part.said.others}
+        return Decision() if is_denied else decision
+
+    def _entry(
+        self, run: Sequence[Assignment], members: tuple[Member, ...], row: GroupRow
+    ) -> Entry:
+        decision = max(run, key=lambda each: each.track.weight).decision
+        group = None if row.is_poor else row.key
+        shown = replace(
+            appearance(run, decision.name or f"unknown {group or ''}".strip()),
+            id=APPEARANCE + members[0].key,
+            group=group,
+            confirmed=decision.log_odds == np.inf,
+        )
+        is_likely = decision.candidates and not decision.name and self.naming.is_likely(row)
+        likely = decision.candidates[0].name if is_likely else None
+        return Entry(members, shown, decision, likely, bool(self.naming.said_of(row.key).hidden))
+
+    def _described(
+        self, row: GroupRow, name: str | None, own: Sequence[Entry], files: list[Identification]
+    ) -> Group:
+        templates = unit(np.stack([each.appearance.template for each in own]))
+        by_likeness = np.argsort(-templates @ templates.mean(axis=0), kind="stable")
+        portraits = (
+            own[at].appearance.portrait for at in by_likeness[evenly(len(own), _PORTRAITS)]
+        )
+        files.sort(key=lambda file: (-sum(file.screen_time.values()), file.source))
+        return Group(row.key, name, own[0].likely, tuple(files), tuple(portraits))

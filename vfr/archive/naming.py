@@ -1,0 +1,266 @@
+"""Who each group of an index is, with the share of wrong results in an answer held at a rate.
+
+A group is judged on its pooled template: against the gallery, and then against the groups that
+users have confirmed. The threshold is Benjamini and Hochberg's, a person at a time.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from vfr.archive.said import Said, Statements
+from vfr.matching.assignment import CLEAR_LEAD, Decision, Policy, judge
+from vfr.matching.clustering import sketches_of
+from vfr.matching.linking import Cluster
+from vfr.matching.matcher import Matcher
+from vfr.records import Floats, Track
+from vfr.store.connection import DamageError
+from vfr.store.index import GroupRow, Tables
+from vfr.vectors import unit
+
+# Among likely matches, strangers may be this many times as common as among sure ones.
+_LIKELY = 1000
+# Groups are compared exactly so many at a time, the most alike first, until a batch has no match.
+_SHORTLIST = 256
+# A batch times the gallery's templates stays under this many values.
+_MOST_PAIRS = 1_000_000
+
+
+class Match(NamedTuple):
+    """Whom a group is most like."""
+
+    person: int
+    rate: float  # the share of strangers who match anybody so well
+    is_clear: bool  # of the next person
+    is_taught: bool  # it rests on confirmed faces, and not on the gallery's
+    enrolled: tuple[int, ...]  # all whom it matches in the gallery
+
+
+class Naming:
+    """Within one transaction. With no `matcher` nobody is enrolled."""
+
+    def __init__(
+        self,
+        tables: Tables,
+        matcher: Matcher | None,
+        statements: Statements,
+        false_accept: float = 0.01,
+        vector_length: float | None = None,
+    ) -> None:
+        self._tables, self.matcher, self.statements = tables, matcher, statements
+        self._rate, self._vector_length = Policy(false_accept).false_accept, vector_length
+        self.names = matcher.names if matcher else ()
+        self._matches: dict[str, Match] = {}
+        self._found: dict[int, tuple[list[GroupRow], float]] = {}
+        self._decisions: dict[str, Decision] = {}
+
+    def said(self, corrections: Iterable[int]) -> Said:
+        return Said.of(corrections, self.statements)
+
+    def said_of(self, group: str) -> Said:
+        return self._said.get(group) or Said()
+
+    def row(self, key: str) -> GroupRow:
+        if (row := self._tables.group(key)) is None:
+            raise DamageError("a group is missing")
+        return row
+
+    def matches(self, groups: Sequence[GroupRow]) -> list[Match]:
+        assert self.matcher is not None
+        missing = [each for each in groups if each.key not in self._matches]
+        step = max(_MOST_PAIRS // len(self._taught.templates.owners), 1)
+        for start in range(0, len(missing), step):
+            self._match(missing[start : start + step], self.matcher)
+        return [self._matches[each.key] for each in groups]
+
+    def resembled(self, group: GroupRow) -> int | None:
+        """Whom it would be taken for in a probe by itself. This needs no search."""
+        match = self.matches([group])[0] if self.matcher else None
+        return match.person if match and match.rate <= self._rate else None
+
+    def is_sure(self, group: GroupRow, times: float = 1) -> bool:
+        """Whether its match passes, if wrong results may be so many `times` as common."""
+        (match,) = self.matches([group])
+        if match.rate > self._rate:
+            return False
+        alone = self._allowed(match.person, times * group.tracks, match.is_taught)
+        return match.rate <= alone or match.rate <= self._allowed(
+            match.person, times * self._search(match.person)[1], match.is_taught
+        )
+
+    def is_likely(self, group: GroupRow) -> bool:
+        return bool(self.matcher) and self.is_sure(group, _LIKELY)
+
+    def may_show(self, match: Match, person: int) -> bool:
+        return person in match.enrolled or (match.person == person and match.rate <= self._rate)
+
+    def candidates(self, person: int) -> list[GroupRow]:
+        """The groups in which the person may be."""
+        return self._search(person)[0]
+
+    def decision(self, group: GroupRow) -> Decision:
+        """On a group as a whole."""
+        if self.matcher and group.key not in self._decisions:
+            self._decisions[group.key] = self._decided(group, self.matcher)
+        return self._decisions.get(group.key, Decision())
+
+    def by_itself(self, cluster: Cluster, person: int) -> Decision:
+        """On some tracks of a group that look like `person`, whoever the group is."""
+        assert self.matcher is not None
+        results = max(self._search(person)[1], len(cluster.tracks))
+        return self.judged(cluster, self.matcher, Policy(self._allowed(person, results, False)))
+
+    def enrolled(self, tracks: Sequence[Track]) -> list[int | None]:
+        """Whom each track by itself matches best in the gallery, if it matches anybody."""
+        if self.matcher is None or not tracks:
+            return [None] * len(tracks)
+        templates = np.array([each.template for each in tracks], np.float32)
+        scores = self.matcher.calibrated(templates, np.array([each.weight for each in tracks]))
+        passes = scores.max(axis=1) >= self.matcher.calibrator.threshold(self._rate)
+        return [int(row.argmax()) if ok else None for row, ok in zip(scores, passes, strict=True)]
+
+    def judged(self, cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
+        """With calibrated scores. An index keeps no vectors, so the template stands in for them."""
+        template, length = cluster.template.astype(np.float32), self._vector_length
+        # The scorer has not seen what was confirmed.
+        if length and matcher is self.matcher:
+            scores = matcher.scoring.score(length * template[None], np.ones(1), template)
+        else:
+            scores = matcher.calibrated(template[None])[0]
+        tracks = tuple(replace(each, scores=scores) for each in cluster.tracks)
+        decision = judge(replace(cluster, tracks=tracks), matcher, policy)
+        shown = (each for each in decision.matches if each.name)
+        ranked = sorted(shown, key=lambda each: each.name != decision.name)
+        return replace(decision, candidates=tuple(ranked))
+
+    def _decided(self, group: GroupRow, gallery: Matcher) -> Decision:
+        (match,), said = self.matches([group]), self.said_of(group.key)
+        cover = self._tables.cover(group)
+        pooled = replace(
+            cover, template=self._tables.templates([group.key])[0], weight=group.weight
+        )
+        if said.person is not None:
+            others: Iterable[int] = set(range(len(self.names))) - {said.person}
+            policy = Policy(closed_set=True)
+        else:
+            sure = self._allowed(match.person, group.tracks, match.is_taught)
+            others, policy = said.others, Policy(self._rate if self.is_sure(group) else sure)
+        cluster = Cluster((pooled,), dict.fromkeys(others, False))
+        return self.judged(cluster, self._taught if match.is_taught else gallery, policy)
+
+    def _allowed(self, person: int, results: float, is_taught: bool) -> float:
+        """The rate at which an answer with so many tracks holds its share of wrong ones.
+
+        A person's templates draw their share of the strangers who match anybody.
+        """
+        chances = self._shares[is_taught][person] * self._tracks
+        return float(self._rate * min(results / chances, 1))
+
+    def _search(self, person: int) -> tuple[list[GroupRow], float]:
+        """The groups that may show a person, and how many tracks the sure ones have."""
+        if person not in self._found:
+            groups = self._shortlist(person)
+            pairs = zip(self.matches(groups), groups, strict=True)
+            own = [
+                (match.rate * self._shares[match.is_taught][person], group.tracks)
+                for match, group in pairs
+                if match.person == person and match.rate <= self._rate
+            ]
+            rates, sizes = np.array(sorted(own)).reshape(-1, 2).T
+            results = np.cumsum(sizes)
+            passing = results[rates * self._tracks <= self._rate * results]
+            self._found[person] = groups, float(passing.max(initial=0))
+        return self._found[person]
+
+    def _shortlist(self, person: int) -> list[GroupRow]:
+        (keys, directions), templates = self._directions, self._taught.templates
+        found = {key: self.row(key) for key, said in self._said.items() if said.person == person}
+        if keys:
+            own = unit(sketches_of(templates.means[templates.owners == person]))
+            queue = np.argsort(-(directions @ own.T).max(axis=1))
+        for start in range(0, len(keys), _SHORTLIST):
+            batch = [self.row(keys[at]) for at in queue[start : start + _SHORTLIST]]
+            passed = np.flatnonzero([self.may_show(each, person) for each in self.matches(batch)])
+            found |= {batch[at].key: batch[at] for at in passed}
+            if not len(passed):
+                break
+        return list(found.values())
+
+    def _match(self, groups: Sequence[GroupRow], gallery: Matcher) -> None:
+        templates = self._tables.templates(each.key for each in groups)
+        weights, said = (
+            np.array([each.weight for each in groups]),
+            [self.said_of(each.key) for each in groups],
+        )
+
+        def against(matcher: Matcher) -> list[Match]:
+            scores = matcher.calibrated(templates, weights)
+            for row, own in zip(scores, said, strict=True):
+                row[list(own.others)] = -np.inf
+            calibrator = matcher.calibrator
+            second, first = np.partition(np.c_[scores, np.full(len(scores), -np.inf)], -2)[:, -2:].T
+            is_clear = calibrator.log_odds(second) <= calibrator.log_odds(first) - CLEAR_LEAD
+            passes = scores >= calibrator.threshold(self._rate)
+            columns = (
+                scores.argmax(axis=1).tolist(),
+                calibrator.rate(first).tolist(),
+                is_clear,
+                passes,
+            )
+            return [
+                Match(
+                    best, rate, clear, matcher is not gallery, tuple(np.flatnonzero(row).tolist())
+                )
+                for best, rate, clear, row in zip(*columns, strict=True)
+            ]
+
+        enrolled = against(gallery)
+        taught = enrolled if self._taught is gallery else against(self._taught)
+        for group, own, match, other in zip(groups, said, enrolled, taught, strict=True):
+            # A correction adds names, but never silently changes one that the gallery gives.
+            is_free = not (match.enrolled and match.is_clear) or other.person == match.person
+            if own.person is not None:
+                match = Match(own.person, 0.0, True, True, match.enrolled)
+            elif is_free and (other.rate < match.rate or not match.is_clear):
+                match = other._replace(enrolled=match.enrolled)
+            self._matches[group.key] = match
+
+    @cached_property
+    def _said(self) -> dict[str, Said]:
+        groups: dict[str, Said] = {}
+        for group, _, corrections in self._tables.corrected():
+            groups[group] = groups.get(group, Said()) | self.said(corrections)
+        return groups
+
+    @cached_property
+    def _taught(self) -> Matcher:
+        """The gallery, with one more template for each confirmed group that is not poor."""
+        assert self.matcher is not None
+        teachers = {
+            key: said.person
+            for key, said in self._said.items()
+            if said.person is not None and not said.hidden and not self.row(key).is_poor
+        }
+        if not teachers:
+            return self.matcher
+        return self.matcher.extended([*teachers.values()], self._tables.templates(teachers))
+
+    @cached_property
+    def _shares(self) -> list[Floats]:
+        """Each person's share of the templates, without the taught ones and with them."""
+        assert self.matcher is not None
+        owners = (each.templates.owners for each in (self.matcher, self._taught))
+        return [np.bincount(each) / len(each) for each in owners]
+
+    @cached_property
+    def _tracks(self) -> int:
+        return max(self._tables.count_tracks(), 1)
+
+    @cached_property
+    def _directions(self) -> tuple[list[str], Floats]:
+        keys, sketches = self._tables.sketches()
+        sketches /= np.sqrt(np.vecdot(sketches, sketches))[:, None]
+        return keys, sketches

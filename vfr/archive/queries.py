@@ -1,0 +1,129 @@
+"""What a search can ask for: an enrolled name, an id, or the main subject of a photo or clip."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vfr.archive.catalogue import APPEARANCE, Catalogue, Entry
+from vfr.archive.file import IndexFile
+from vfr.archive.naming import Naming
+from vfr.archive.said import Statements
+from vfr.errors import MediaError
+from vfr.gallery.enrolment import face_sets, main_subject
+from vfr.gallery.recipe import Recipe
+from vfr.matching.matcher import Exhaustive, Matcher
+from vfr.matching.templates import Templates
+from vfr.media.names import find_name, name_recordings
+from vfr.media.paths import AnyPath, absolute, as_path, is_address
+from vfr.records import FaceSet, Floats, Track
+from vfr.scorers.cosine import Cosine
+from vfr.store.index import Kind, Tables
+
+_ID = re.compile(f"({APPEARANCE})?[0-9a-f]{{12}}")
+# With fewer people than the first, a cohort says too little of what non-mates are like.
+_SMALLEST_COHORT, _LARGEST_COHORT = 30, 75
+# A face stays out if it matches the subject, or a member, at these false match rates.
+_LIKE_SUBJECT, _LIKE_MEMBER = 0.1, 0.005
+
+
+@dataclass(frozen=True)
+class Name:
+    label: str
+
+    def entries(self, catalogue: Catalogue, false_accept: float, likely: bool) -> list[Entry]:
+        if self.label not in (names := catalogue.naming.names):
+            return []  # removed meanwhile
+        return catalogue.of_person(names.index(self.label), likely=likely)
+
+
+@dataclass(frozen=True)
+class Id:
+    label: str
+
+    def entries(self, catalogue: Catalogue, false_accept: float, likely: bool) -> list[Entry]:
+        return [each.as_likely() if likely else each for each in catalogue.of_id(self.label)]
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """Its subject becomes the first person of a passing gallery."""
+
+    label: str
+    subject: FaceSet
+    track: Track
+    recipe: Recipe
+
+    def entries(self, catalogue: Catalogue, false_accept: float, likely: bool) -> list[Entry]:
+        tables, (person,) = catalogue.tables, catalogue.naming.enrolled([self.track])
+        matcher = _among_cohort(self.label, self.subject, tables, self.recipe)
+        said = _about(person, catalogue.naming.statements)
+        naming = Naming(tables, matcher, said, false_accept, self.recipe.vector_length)
+        return Catalogue(tables, naming).of_person(0, likely=likely)
+
+
+Query = Name | Id | Example
+
+
+def parse(query: AnyPath, file: IndexFile) -> Query:
+    """A name comes before a path, and a path before an id."""
+    gallery, path, recipe = file.gallery, as_path(query), file.refreshed()
+    is_file = os.path.lexists(path) or is_address(path)
+    if isinstance(query, str):
+        if gallery.exists() and (name := find_name(query, {*gallery.keys().values()})):
+            return Name(name)
+        if not is_file:
+            return Id(query) if _ID.fullmatch(query) else Name(gallery.find(query))
+    return _example(path, recipe.customised(models=gallery.models))
+
+
+def _example(path: Path, recipe: Recipe) -> Example:
+    recipe.check_models()
+    try:
+        found = main_subject(path, recipe)
+    except MediaError as error:
+        raise type(error)(f"{path}: {error}") from error
+    if found.vectors is None:
+        raise MediaError(f"{path}: no face found; use a picture that shows one from the front")
+    subject, path = face_sets({0: [found.vectors]}, descriptors=True)[0], absolute(path)
+    # A name such as 5.jpg or IMG_0001.JPG says nothing by itself.
+    label = f"{path.parent.name}/{path.name}" if name_recordings([path.stem]) else path.stem
+    return Example(label, subject, max(found.cluster.tracks, key=lambda t: t.weight), recipe)
+
+
+def _about(person: int | None, statements: Statements) -> Statements:
+    """What was said, as it bears on a subject who is this enrolled person, or nobody enrolled."""
+
+    def restated(kind: Kind, whom: int | None) -> tuple[Kind, int | None]:
+        if person is None or whom is None:
+            return kind, None
+        return (kind, 0) if whom == person else ("is not", 0) if kind == "is" else (kind, None)
+
+    return {number: restated(*said) for number, said in statements.items()}
+
+
+def _among_cohort(name: str, subject: FaceSet, tables: Tables, recipe: Recipe) -> Matcher:
+    """The subject, then nameless faces of the index.
+
+    Alone, the subject's threshold must allow for non-mates filmed in the same room. The others
+    show what non-mates in this archive are really like.
+    """
+    # Enrolled people may be augmented, and then an index's faces, which are not, are no peers.
+    others = [] if recipe.options.variants else _cohort(subject, tables, recipe)
+    sets = [subject, *(FaceSet(n, each[None]) for n, each in enumerate(others, start=1))]
+    scoring = Exhaustive(Cosine().fit(sets), "mean")
+    return recipe.matcher([name, *[""] * len(others)], scoring, Templates.fit(sets))
+
+
+def _cohort(subject: FaceSet, tables: Tables, recipe: Recipe) -> list[Floats]:
+    """The templates of different people, none of them the subject."""
+    calibrator, sample = recipe.linker.calibrator, tables.sample(4 * _LARGEST_COHORT)
+    templates = np.stack([subject.vectors.mean(axis=0), *tables.templates(sample)])
+    scores = calibrator.compare(templates, templates)
+    members: list[int] = []
+    for face in np.flatnonzero(scores[0, 1:] < calibrator.threshold(_LIKE_SUBJECT)) + 1:
+        if (scores[face, members] < calibrator.threshold(_LIKE_MEMBER)).all():
+            members.append(int(face))
+    return list(templates[members[:_LARGEST_COHORT]]) if len(members) >= _SMALLEST_COHORT else []

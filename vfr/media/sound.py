@@ -1,0 +1,89 @@
+"""A video's main sound, placed on vfr's clock, which starts at the first frame."""
+
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+
+from vfr.errors import MediaError
+from vfr.media.clock import LEAP, Clock
+from vfr.media.container import format_of, open_container
+from vfr.media.decode import JOINABLE_FORMATS
+from vfr.media.sections import WHOLE
+from vfr.media.video import Video
+from vfr.records import Floats, Span
+
+RATE = 48_000
+# Stamps are rounded, so sound is moved only when it is further than this from its place.
+_SLACK_SECONDS = 0.02
+_RUN_UP = 1.0  # seconds, since sound and pictures of one time lie some way apart in a file
+
+
+class Sound:
+    def __init__(self, video: Video) -> None:
+        self._video, self.is_damaged = video, False
+        with open_container(video.path) as source:
+            main = _main_stream(source)
+            self.channels = min(main.codec_context.channels, 2) if main else 0
+            self.is_there = bool(source.streams.audio)
+            self._is_joinable = format_of(source) in JOINABLE_FORMATS
+
+    def samples(self, span: Span, channels: int) -> Generator[Floats, None, None]:
+        """Unbroken (channels, n) pieces from the span's start: gaps become silence.
+
+        They go on to the end of the sound. The span's end is where the pictures end.
+        """
+        start, shape, done, clock = None, None, 0, Clock(joinable=self._is_joinable)
+        for sound in self._decoded(span[0] - _RUN_UP):
+            if start is None:
+                start = 0.0 if sound.time is None else sound.time - self._video.first_stamp
+            # Broadcasts switch between stereo and surround.
+            if shape != (shape := (sound.format.name, sound.layout.name, sound.sample_rate)):
+                resampler = av.AudioResampler("fltp", layout_of(channels), RATE)
+            time = start + clock.tick(sound.time, sound.samples / sound.sample_rate)
+            gap = round((time - span[0]) * RATE) - done
+            if done and abs(gap) < _SLACK_SECONDS * RATE:
+                gap = 0
+            if (
+                time > span[1] and gap > LEAP * RATE
+            ):  # a broken stamp could ask for years of silence
+                self.is_damaged = True
+                return
+            for silent in range(0, gap, RATE):
+                yield np.zeros((channels, min(gap - silent, RATE)), np.float32)
+            sound.pts, done = None, done + max(gap, 0)
+            for part in resampler.resample(sound):
+                if (piece := part.to_ndarray()[:, max(-gap, 0) :]).size:
+                    done += piece.shape[1]
+                    yield np.nan_to_num(piece).clip(-1, 1)
+                gap += part.samples
+
+    def _decoded(self, time: float) -> Iterator[av.AudioFrame]:
+        video = self._video
+        for section in [WHOLE] if (seeks := time > 0 and video.is_seekable) else video.sections:
+            try:
+                # The IndexError ends a file with a late stream, as in `Decoder`.
+                with open_container(video.path, section) as source, suppress(IndexError):
+                    stream = _main_stream(source)
+                    self.is_damaged |= stream is None and self.is_there
+                    if seeks:
+                        source.seek(int((video.first_stamp + time) * av.time_base))
+                    for packet in source.demux(stream) if stream else ():
+                        try:
+                            yield from packet.decode()
+                        except av.FFmpegError:
+                            self.is_damaged |= not seeks
+            except (av.FFmpegError, MediaError):
+                self.is_damaged = True
+
+
+def layout_of(channels: int) -> str:
+    return "mono" if channels == 1 else "stereo"
+
+
+def _main_stream(source: InputContainer) -> av.AudioStream | None:
+    streams = [stream for stream in source.streams.audio if stream.codec_context]
+    return max(streams, key=lambda stream: Disposition.default in stream.disposition, default=None)

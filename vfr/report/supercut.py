@@ -1,0 +1,108 @@
+"""Join pieces of footage into one video of one size and rate, with their sound."""
+
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from fractions import Fraction
+from itertools import chain, repeat
+from pathlib import Path
+
+import numpy as np
+from av.container import OutputContainer
+
+from vfr.errors import MediaError
+from vfr.media import Clip, open_clip
+from vfr.media.canvas import Canvas, Size, resized
+from vfr.media.clock import DEFAULT_RATE
+from vfr.media.limits import VIDEO_SIDE
+from vfr.media.sound import Sound
+from vfr.media.video import Video
+from vfr.progress import Progress, announced, ignore
+from vfr.records import Image, Span
+from vfr.report.film import Film, Soundtrack, writing_video
+from vfr.report.subjects import shown_until
+from vfr.results import Identification
+from vfr.spans import joined
+
+_FASTEST = 60
+_SILENCE = np.zeros((2, 4096), np.float32)
+
+
+def write_supercut(
+    results: Sequence[Identification], path: Path, progress: Progress = ignore
+) -> list[str]:
+    """Every time at which somebody listed is in view, once. Returns warnings."""
+    cuts = {
+        result.source: joined((each.start, shown_until(each)) for each in result.appearances)
+        for result in results
+        if result.appearances
+    }
+    warnings = []
+    with writing_video(path) as output:
+        reel = Reel(output, *_format([each for each in results if each.source in cuts]))
+        for source in announced(list(cuts), progress):
+            try:
+                clip = open_clip(source)
+                for done, span in enumerate(cuts[source], start=1):
+                    reel.add(clip, span)
+                    progress(source, done / len(cuts[source]))
+            except MediaError as error:
+                warnings.append(f"{source} is left out, wholly or in part: {error}")
+        if not reel.frames:
+            raise MediaError(f"{path} was not written: {warnings[0]}")
+        reel.finish()
+    return warnings
+
+
+def _format(results: Sequence[Identification]) -> tuple[Size, Fraction]:
+    """The size and the rate that most of the time has."""
+    sizes, rates = Counter[Size](), Counter[Fraction]()
+    for result in results:
+        milliseconds = 1 + round(1000 * sum(result.screen_time.values()))
+        sizes[result.size] += milliseconds
+        if result.timebase:
+            rates[result.timebase.rate] += milliseconds
+    rate = max(rates, key=rates.__getitem__, default=Fraction(DEFAULT_RATE))
+    return Canvas(max(sizes, key=sizes.__getitem__), VIDEO_SIDE).size, rate
+
+
+class Reel:
+    """Takes pieces of clips, one after another. Other shapes get black bars."""
+
+    def __init__(self, output: OutputContainer, size: Size, rate: Fraction, **x264: str) -> None:
+        self._canvas, self._period = Canvas(size, VIDEO_SIDE), 1 / min(float(rate), _FASTEST)
+        self._film, self._track = Film(output, size, float(rate), **x264), Soundtrack(output, 2)
+        self.frames = 0
+
+    def add(self, clip: Clip, span: Span) -> None:
+        count = max(round((span[1] - span[0]) / self._period), 1)
+        end = (self.frames + count) * self._period
+        with ExitStack() as stack:
+            pieces: Iterator[np.ndarray] = repeat(_SILENCE)
+            if isinstance(clip, Video):
+                own = stack.enter_context(closing(Sound(clip).samples(span, 2)))
+                pieces = chain(own, pieces)
+            for image in stack.enter_context(closing(self._pictures(clip, span, count))):
+                self._film.write(image, self.frames * self._period, self._period)
+                self.frames += 1
+                self._track.write_until(self.frames * self._period, pieces, end)
+
+    def finish(self) -> None:
+        self._film.finish()
+        self._track.finish()
+
+    def _pictures(self, clip: Clip, span: Span, count: int) -> Generator[Image, None, None]:
+        """For each of our frames, the source's that is showing in the middle of it."""
+        with closing(clip.frames(None, span)) as frames:
+            ahead, image = next(frames, None), None
+            for number in range(count):
+                middle = span[0] + (number + 0.5) * self._period
+                latest = None
+                while ahead and (ahead.time < middle or (image is None and latest is None)):
+                    latest, ahead = ahead, next(frames, None)
+                if latest:
+                    room = self._canvas.room_for(latest.image.shape[1::-1])
+                    image = self._canvas.letterbox(resized(latest.image, room))
+                if image is None:
+                    raise MediaError("it has no frame at the time that was indexed")
+                yield image

@@ -1,0 +1,111 @@
+"""The rows of an index that tell of files and their content."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from vfr.errors import NotFoundError
+from vfr.records import ClipInfo
+from vfr.store.connection import Connection, DamageError, checksum
+
+# The stored names of a ClipInfo's fields, in their order.
+_CLIP_KEYS = (
+    *("is_photo", "size", "duration", "damage", "frame_rate", "start_timecode", "start_offset"),
+    *("shots", "pictures"),
+)
+
+
+class ClipTables(Connection):
+    """Within one transaction. Clips go by their ids."""
+
+    def file(self, path: Path) -> tuple[str | None, int | None]:
+        """The stamp that a path had when it was read, and its clip."""
+        query = "SELECT stamp, clip FROM files WHERE path = ?"
+        return self.execute(query, [bytes(path)]).fetchone() or (None, None)
+
+    def paths(self, clip: int | None = None) -> list[Path]:
+        """Of one clip, or all."""
+        where, values = ("", []) if clip is None else ("WHERE clip = ?", [clip])
+        query = f"SELECT CAST(path AS BLOB) FROM files {where} ORDER BY path"
+        return list(map(_path, self.column(query, *values)))
+
+    def problem(self, path: Path) -> str | None:
+        return self.value("SELECT CAST(problem AS TEXT) FROM files WHERE path = ?", bytes(path))
+
+    def problems(self) -> dict[Path, tuple[int | None, str]]:
+        """For each file that is not known whole, its clip if it has one, and what is wrong."""
+        rows = self.execute(
+            """SELECT CAST(path AS BLOB), clip, coalesce(problem, damage) AS why
+            FROM files LEFT JOIN clips ON clip = id WHERE why NOT NULL ORDER BY path"""
+        )
+        return {_path(path): (clip, str(why)) for path, clip, why in rows}
+
+    def set_file(
+        self, path: Path, clip: int | None, *, stamp: str | None = None, problem: str | None = None
+    ) -> None:
+        self.put("files", bytes(path), stamp, problem, clip)
+
+    def remove_file(self, path: Path) -> None:
+        self.execute("DELETE FROM files WHERE path = ?", [bytes(path)])
+
+    def strays(self) -> list[int]:
+        """The clips that are no longer at any path."""
+        return self.column(
+            "SELECT id FROM clips WHERE id NOT IN (SELECT ifnull(clip, 0) FROM files)"
+        )
+
+    def remove_clip(self, clip: int) -> None:
+        self.execute("DELETE FROM clips WHERE id = ?", [clip])
+
+    def clips(self) -> list[int]:
+        return self.column("SELECT id FROM clips ORDER BY id")
+
+    def clips_under(self, places: Sequence[Path]) -> set[int] | None:
+        """Those at these paths or in these folders. None if there are no `places`."""
+        query = "SELECT clip FROM files WHERE path = ?1 OR substr(path, 1, length(?2)) = ?2"
+        clips: set[int] = set()
+        for place in places:
+            if not (own := self.column(query, bytes(place), bytes(place / "x")[:-1])):
+                raise NotFoundError(f"the index has no file at {place}")
+            clips.update(filter(None, own))
+        return clips if places else None
+
+    def clip(self, fingerprint: str) -> int | None:
+        return max(
+            self.column("SELECT id FROM clips WHERE fingerprint = ?", fingerprint), default=None
+        )
+
+    def fingerprint(self, clip: int) -> str:
+        return self.value("SELECT fingerprint FROM clips WHERE id = ?", clip)
+
+    def fingerprints(self, size: int) -> list[str]:
+        """Of the clips that are so many bytes long."""
+        return self.column("SELECT fingerprint FROM clips WHERE bytes = ?", size)
+
+    def size(self, clip: int) -> int:
+        return self.value("SELECT bytes FROM clips WHERE id = ?", clip)
+
+    def info(self, clip: int) -> ClipInfo:
+        query = "SELECT crc, fingerprint, bytes, damage, json FROM clips WHERE id = ?"
+        *_, damage, text = self.row(query, clip)
+        stored = {"damage": damage, "pictures": []} | json.loads(text)
+        values: Any = (tuple(v) if isinstance(v, list) else v for v in map(stored.get, _CLIP_KEYS))
+        return ClipInfo(*values)
+
+    def set_clip(self, fingerprint: str, size: int, info: ClipInfo) -> int:
+        """A clip that is there already keeps its id and its files."""
+        fields = dict(zip(_CLIP_KEYS, vars(info).values(), strict=True))
+        damage, text = fields.pop("damage"), json.dumps(fields)
+        values = damage, checksum(fingerprint, size, damage, text), text
+        if (clip := self.clip(fingerprint)) is None:
+            return self.put("clips", None, fingerprint, size, *values)
+        self.execute("UPDATE clips SET damage = ?, crc = ?, json = ? WHERE id = ?", [*values, clip])
+        return clip
+
+
+def _path(stored: bytes | None) -> Path:
+    if not stored or b"\0" in stored:
+        raise DamageError("a path is not one")
+    return Path(os.fsdecode(stored))

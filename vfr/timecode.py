@@ -1,0 +1,96 @@
+"""Frame numbers and SMPTE timecode, and times as people type them."""
+
+import math
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from vfr.errors import SettingsError, require
+
+# Seconds from the first frame, or text such as 1:02.5, 1500f or the timecode 01:00:02:12.
+Time = float | str
+
+TIMECODE = re.compile(r"(\d\d)[:;](\d\d)[:;](\d\d)([:;])(\d{2,3})", re.ASCII)
+_CLOCK = re.compile(r"(?:(\d{1,4}):)??(?:(\d{1,6}):)?(\d{1,9}[.,]?\d*|\.\d+)", re.ASCII)
+_FRAMES = re.compile(r"(\d{1,12})f", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Timebase:
+    """A source's frame rate, and how its frames are labelled."""
+
+    rate: Fraction
+    first: int = 0  # the first frame's timecode, as a count of frames since midnight
+    is_drop: bool = False
+
+    @classmethod
+    def of(cls, rate: str | None, timecode: str | None) -> "Timebase | None":
+        if rate is None or (exact := Fraction(rate)) <= 0:
+            return None
+        if not (parts := TIMECODE.fullmatch(timecode or "")):
+            return cls(exact)
+        plain = cls(exact, 0, parts[4] == ";" and round(exact) % 30 == 0)
+        return cls(exact, plain._count(parts), plain.is_drop)
+
+    @property
+    def nominal(self) -> int:
+        """Frames in a timecode's second."""
+        return max(round(self.rate), 1)
+
+    def frame(self, seconds: float) -> int:
+        return round(seconds * self.rate)
+
+    def timecode(self, frame: int) -> str:
+        """The label of a frame that is counted from 0."""
+        count, minute = self.first + frame, 60 * self.nominal - self._dropped
+        tens, rest = divmod(count, 10 * minute + self._dropped)
+        count += self._dropped * (9 * tens + max(rest - self._dropped, 0) // minute)
+        seconds, frames = divmod(count, self.nominal)
+        clock = f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+        return f"{clock}{';' if self.is_drop else ':'}{frames:02}"
+
+    def frame_at(self, parts: re.Match[str]) -> int:
+        day = 144 * (600 * self.nominal - 9 * self._dropped)
+        frame = (self._count(parts) - self.first) % day
+        require(
+            re.split("[:;]", self.timecode(frame)) == re.split("[:;]", parts[0]),
+            f"no frame has the timecode {parts[0]} at {float(self.rate):.5g} frames a second"
+            + ", drop frame" * self.is_drop,
+        )
+        return frame
+
+    def frames(self, start: float, end: float) -> range:
+        return range(self.frame(start), max(self.frame(end), self.frame(start) + 1))
+
+    def marks(self, start: float, end: float) -> dict[str, int | str]:
+        """In and out points. The out point is the first frame that is left out."""
+        first, last = (frames := self.frames(start, end)).start, frames.stop
+        timecodes = {"start_timecode": self.timecode(first), "end_timecode": self.timecode(last)}
+        return {"start_frame": first, "end_frame": last, **timecodes}
+
+    @property
+    def _dropped(self) -> int:
+        """Labels skipped at the start of nine minutes in ten, to keep up with the clock."""
+        return self.nominal // 15 * self.is_drop
+
+    def _count(self, parts: re.Match[str]) -> int:
+        hours, minutes, seconds, frames = map(int, parts.group(1, 2, 3, 5))
+        minutes += 60 * hours
+        labels = (60 * minutes + seconds) * self.nominal + frames
+        return labels - self._dropped * (minutes - minutes // 10)
+
+
+def seconds_of(time: Time, timebase: Timebase | None) -> float:
+    """Seconds from the first frame. Raises SettingsError."""
+    if not isinstance(time, str):
+        require(0 <= time < math.inf, f"{time} is not a time")
+        return time
+    if parts := _CLOCK.fullmatch(text := time.strip()):
+        hours, minutes, seconds = (float(each.replace(",", ".")) for each in parts.groups("0"))
+        return 3600 * hours + 60 * minutes + seconds
+    if not (parts := TIMECODE.fullmatch(text) or _FRAMES.fullmatch(text)):
+        raise SettingsError(f"{time!r} is not a time such as 62.5, 1:02.5, 1500f or 01:00:02:12")
+    if timebase is None:
+        raise SettingsError(f"{time} needs a frame rate, and none is known here; give seconds")
+    frame = int(parts[1]) if parts.re is _FRAMES else timebase.frame_at(parts)
+    return float(frame / timebase.rate)
