@@ -59,6 +59,7 @@ def write_video(
     *,
     rate=RATE,
     times=None,
+    numbers=None,
     pix_fmt="yuv420p",
     options=None,
     muxer=None,
@@ -67,13 +68,18 @@ def write_video(
     sound_codec="aac",
     prepare=None,
 ):
-    """Encode `images`, shown at `times` or else at `rate`, with `sound` seconds of noise.
+    """Encode `images`, shown at `times`, or as these frame `numbers` at `rate`.
 
+    `sound` is seconds of noise.
     `prepare(container, stream)` may tag the stream, and return packets of further streams.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     tick = 1 / Fraction(rate) if times is None else Fraction(1, 1000)
-    stamps = range(len(images)) if times is None else [round(time / tick) for time in times]
+    stamps = (
+        [round(time / tick) for time in times]
+        if times is not None
+        else numbers or range(len(images))
+    )
     with av.open(f"file:{path}", "w", muxer, container_options=muxer_options) as container:
         settings = _OPTIONS.get(codec, {}) | (options or {})
         stream = container.add_stream(codec, Fraction(rate), settings, time_base=tick)

@@ -126,3 +126,33 @@ def test_a_file_name_that_is_not_text_is_kept(studio, index):
     odd = shutil.copy(studio / "footage/pair.mp4", "caf\udce9.mp4")
     index.add(odd)
     assert odd in by_file(index.search("bob"))
+
+
+def times(results):
+    return {r.source.name: [(a.label, a.start, a.end) for a in r.appearances] for r in results}
+
+
+def test_everybody_any_and_all(studio, index):
+    (carol,) = index.unknowns()
+    assert times(index.search())["c-then-a.mp4"] == [(f"unknown {carol.id}", 0, 1), ("alice", 1, 2)]
+    assert times(index.search(named=True)) == times(index.search("alice", "bob"))
+    assert times(index.search(min_length="0:01.5")).keys() == {"c.mp4"}
+    assert index.search(min_face=300) == [] != index.search(min_face=60)
+    assert times(index.search(within=studio / "footage/a.mp4")).keys() == {"a.mp4"}
+    assert index.search("alice", carol.id, together=True) == []
+    alice, bob = list(film(5, [1], 3)), list(film(27, [1], 3))
+    bob[:25] = bob[50:] = [np.full_like(bob[0], 48)] * 25
+    index.add(write_clip(Path("visit.mp4"), map(np.hstack, zip(alice, bob, strict=True))))
+    found = times(index.search("alice", "bob", together=True))
+    assert found.keys() == {"pair.mp4", "visit.mp4"}
+    assert sorted(found["visit.mp4"]) == [("alice", 1, 2), ("bob", 1, 2)]
+
+
+def test_cast_lists_and_totals(index):
+    assert "Screen time" in run("search", "--cast", "cast.csv", "--totals", "totals.csv").stdout
+    cast, totals = (
+        list(csv.DictReader(Path(f"{n}.csv").read_text().splitlines())) for n in ("cast", "totals")
+    )
+    assert sorted(row["name"] for row in cast if "pair" in row["source"]) == ["alice", "bob"]
+    rows = [(row["name"], row["screen_time"], row["files"]) for row in totals]
+    assert rows == [("alice", "3.0", "3"), ("bob", "1.0", "1"), ("", "3.0", "2")]

@@ -11,7 +11,7 @@ import numpy as np
 from vfr.archive.naming import Naming
 from vfr.archive.said import Said
 from vfr.errors import NotFoundError
-from vfr.matching.assignment import Assignment, Decision, Policy, exclusive
+from vfr.matching.assignment import Assignment, Decision, Policy, exclusive, flaw
 from vfr.matching.linking import Cluster
 from vfr.matching.timeline import appearance, identification, runs
 from vfr.records import Track
@@ -66,9 +66,14 @@ class Catalogue:
 
     def entries(self, members: Iterable[Member], *, named: bool = True) -> Iterator[Entry]:
         """The appearances of these tracks, clip by clip. Without `named` nothing is searched."""
-        by_clip = sorted(members, key=lambda each: each.clip)
-        for _, own in groupby(by_clip, key=lambda each: each.clip):
-            yield from self._entries({self.tables.track(each): each for each in own}, named)
+        naming, ordered = self.naming, sorted(members, key=lambda each: each.clip)
+        tracks = list(map(self.tables.track, ordered))
+        rows = {key: naming.row(key) for key in {each.group for each in ordered}}
+        if naming.matcher:
+            naming.matches(list(rows.values()))  # all at once is quicker
+        faces = zip(ordered, tracks, naming.enrolled(tracks), strict=True)
+        for _, own in groupby(faces, key=lambda face: face[0].clip):
+            yield from self._entries(own, rows, named)
 
     def of_clip(self, clip: int, *, named: bool = True) -> list[Entry]:
         return list(self.entries(self.tables.members("clip", clip), named=named))
@@ -142,18 +147,23 @@ class Catalogue:
     ) -> Iterator[Identification]:
         """A clip's result under each of its paths. The first entry gives its headline."""
         info, headline = self.tables.info(clip), entries[0].decision if entries else Decision()
-        found = sorted((each.appearance for each in entries), key=lambda each: each.start)
+        found = sorted(
+            (each.appearance for each in entries), key=lambda each: (each.start, each.id)
+        )
         for path in self.tables.paths(clip):
             own = replace(info, damage=self.tables.problem(path) or info.damage)
             yield replace(identification(path, own, headline, found), query=query)
 
-    def _entries(self, members: dict[Track, Member], named: bool) -> Iterator[Entry]:
-        naming, parts = self.naming, defaultdict[_Part, list[Track]](list)
-        rows = {key: naming.row(key) for key in {each.group for each in members.values()}}
-        if naming.matcher:
-            naming.matches(list(rows.values()))
-        for track, own in zip(members, naming.enrolled(list(members)), strict=True):
-            member = members[track]
+    def _entries(
+        self,
+        faces: Iterable[tuple[Member, Track, int | None]],
+        rows: dict[str, GroupRow],
+        named: bool,
+    ) -> Iterator[Entry]:
+        """Of one clip. Each face comes with whom it matches by itself."""
+        naming, parts, members = self.naming, defaultdict[_Part, list[Track]](list), {}
+        for member, track, own in faces:
+            members[track] = member
             said = naming.said(member.said)
             is_stray = own is not None and self._is_stray(own, said, rows[member.group])
             parts[_Part(member.group, said, own if is_stray else None)].append(track)
@@ -191,6 +201,8 @@ class Catalogue:
             others = dict.fromkeys(naming.said_of(group.key).others, False)
             return naming.by_itself(replace(cluster, labels=others), part.stray)
         decision = naming.decision(group)
+        if decision.reason is Reason.NO_MATCH:
+            return replace(decision, reason=flaw(cluster, 1) or decision.reason)
         is_denied = decision.name in {naming.names[each] for each in part.said.others}
         return Decision() if is_denied else decision
 

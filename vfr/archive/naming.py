@@ -4,10 +4,12 @@ A group is judged on its pooled template: against the gallery, and then against 
 users have confirmed. The threshold is Benjamini and Hochberg's, a person at a time.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import repeat
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from vfr.matching.clustering import sketches_of
 from vfr.matching.linking import Cluster
 from vfr.matching.matcher import Matcher
 from vfr.records import Floats, Track
+from vfr.results import Candidate
 from vfr.store.connection import DamageError
 from vfr.store.index import GroupRow, Tables
 from vfr.vectors import unit
@@ -25,14 +28,17 @@ from vfr.vectors import unit
 _LIKELY = 1000
 # Groups are compared exactly so many at a time, the most alike first, until a batch has no match.
 _SHORTLIST = 256
-# A batch times the gallery's templates stays under this many values.
-_MOST_PAIRS = 1_000_000
+# A batch's templates, and its scores against the gallery's, each stay under this many values.
+_MOST_VALUES = 1_000_000
+
+Item = TypeVar("Item")
 
 
 class Match(NamedTuple):
     """Whom a group is most like."""
 
     person: int
+    score: float
     rate: float  # the share of strangers who match anybody so well
     is_clear: bool  # of the next person
     is_taught: bool  # it rests on confirmed faces, and not on the gallery's
@@ -71,9 +77,8 @@ class Naming:
     def matches(self, groups: Sequence[GroupRow]) -> list[Match]:
         assert self.matcher is not None
         missing = [each for each in groups if each.key not in self._matches]
-        step = max(_MOST_PAIRS // len(self._taught.templates.owners), 1)
-        for start in range(0, len(missing), step):
-            self._match(missing[start : start + step], self.matcher)
+        for own in self._batches(missing):
+            self._match(own, self.matcher)
         return [self._matches[each.key] for each in groups]
 
     def resembled(self, group: GroupRow) -> int | None:
@@ -115,12 +120,17 @@ class Naming:
 
     def enrolled(self, tracks: Sequence[Track]) -> list[int | None]:
         """Whom each track by itself matches best in the gallery, if it matches anybody."""
-        if self.matcher is None or not tracks:
+        if self.matcher is None:
             return [None] * len(tracks)
-        templates = np.array([each.template for each in tracks], np.float32)
-        scores = self.matcher.calibrated(templates, np.array([each.weight for each in tracks]))
-        passes = scores.max(axis=1) >= self.matcher.calibrator.threshold(self._rate)
-        return [int(row.argmax()) if ok else None for row, ok in zip(scores, passes, strict=True)]
+        found: list[int | None] = []
+        for own in self._batches(tracks):
+            templates = np.array([each.template for each in own], np.float32)
+            scores = self.matcher.calibrated(templates, np.array([each.weight for each in own]))
+            passes = scores.max(axis=1) >= self.matcher.calibrator.threshold(self._rate)
+            found += [
+                int(row.argmax()) if ok else None for row, ok in zip(scores, passes, strict=True)
+            ]
+        return found
 
     def judged(self, cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
         """With calibrated scores. An index keeps no vectors, so the template stands in for them."""
@@ -136,8 +146,16 @@ class Naming:
         ranked = sorted(shown, key=lambda each: each.name != decision.name)
         return replace(decision, candidates=tuple(ranked))
 
+    def _batches(self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+        step = max(_MOST_VALUES // max(self._taught.templates.means.shape), 1)
+        return (items[start : start + step] for start in range(0, len(items), step))
+
     def _decided(self, group: GroupRow, gallery: Matcher) -> Decision:
         (match,), said = self.matches([group]), self.said_of(group.key)
+        if match.rate > self._rate:  # as most are, so they are spared the scorer
+            chance = (1 + math.tanh(float(gallery.calibrator.log_odds(match.score)) / 2)) / 2
+            best = Candidate(self.names[match.person], match.score, chance)
+            return Decision((best,) * math.isfinite(best.score))
         cover = self._tables.cover(group)
         pooled = replace(
             cover, template=self._tables.templates([group.key])[0], weight=group.weight
@@ -197,25 +215,19 @@ class Naming:
         )
 
         def against(matcher: Matcher) -> list[Match]:
-            scores = matcher.calibrated(templates, weights)
+            scores, calibrator = matcher.calibrated(templates, weights), matcher.calibrator
             for row, own in zip(scores, said, strict=True):
                 row[list(own.others)] = -np.inf
-            calibrator = matcher.calibrator
-            second, first = np.partition(np.c_[scores, np.full(len(scores), -np.inf)], -2)[:, -2:].T
+            padded = np.c_[scores, np.full(len(scores), -np.inf)]
+            second, first = np.partition(padded, -2)[:, -2:].T
             is_clear = calibrator.log_odds(second) <= calibrator.log_odds(first) - CLEAR_LEAD
+            columns = scores.argmax(axis=1), first, calibrator.rate(first), is_clear
             passes = scores >= calibrator.threshold(self._rate)
-            columns = (
-                scores.argmax(axis=1).tolist(),
-                calibrator.rate(first).tolist(),
-                is_clear,
-                passes,
+            enrolled = (tuple(np.flatnonzero(row).tolist()) for row in passes)
+            rows = zip(
+                *(each.tolist() for each in columns), repeat(matcher is not gallery), enrolled
             )
-            return [
-                Match(
-                    best, rate, clear, matcher is not gallery, tuple(np.flatnonzero(row).tolist())
-                )
-                for best, rate, clear, row in zip(*columns, strict=True)
-            ]
+            return list(map(Match._make, rows))
 
         enrolled = against(gallery)
         taught = enrolled if self._taught is gallery else against(self._taught)
@@ -223,7 +235,7 @@ class Naming:
             # A correction adds names, but never silently changes one that the gallery gives.
             is_free = not (match.enrolled and match.is_clear) or other.person == match.person
             if own.person is not None:
-                match = Match(own.person, 0.0, True, True, match.enrolled)
+                match = Match(own.person, math.inf, 0.0, True, True, match.enrolled)
             elif is_free and (other.rate < match.rate or not match.is_clear):
                 match = other._replace(enrolled=match.enrolled)
             self._matches[group.key] = match

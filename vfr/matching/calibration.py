@@ -71,8 +71,8 @@ class Calibrator(ABC):
         )
         return 0.01 * 10 ** np.minimum(decades.astype(float), 2)
 
-    def log_odds(self, scores: Floats) -> Floats:
-        return self.odds[0] * scores + self.odds[1]
+    def log_odds(self, scores: Floats | float) -> Floats:
+        return self.odds[0] * np.asarray(scores) + self.odds[1]
 
     def raised(self, offset: float) -> Self:
         """For footage on which non-mates score `offset` more."""

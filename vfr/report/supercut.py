@@ -92,11 +92,11 @@ class Reel:
         self._track.finish()
 
     def _pictures(self, clip: Clip, span: Span, count: int) -> Generator[Image, None, None]:
-        """For each of our frames, the source's that is showing in the middle of it."""
+        """For each of our frames, the source's that is showing just before its middle."""
         with closing(clip.frames(None, span)) as frames:
             ahead, image = next(frames, None), None
             for number in range(count):
-                middle = span[0] + (number + 0.5) * self._period
+                middle = span[0] + (number + 0.4) * self._period
                 latest = None
                 while ahead and (ahead.time < middle or (image is None and latest is None)):
                     latest, ahead = ahead, next(frames, None)

@@ -53,10 +53,10 @@ def as_otio(events: Sequence[Event]) -> str:
 
 
 def as_xml(events: Sequence[Event]) -> str:
-    from otio_fcp_adapter.fcp_xml import write_to_string
+    from opentimelineio import adapters
 
     require_rates(events, "an .xml timeline", mixed=True)
-    root = ElementTree.fromstring(write_to_string(_timeline(events)))
+    root = ElementTree.fromstring(adapters.write_to_string(_timeline(events), "fcp_xml"))
     # The adapter counts markers in timecode, where the format counts from a file's first frame.
     for event, item in zip(
         events, root.iterfind(".//sequence/media/video/track/clipitem"), strict=True
