@@ -54,7 +54,6 @@ def main() -> None:
     if job == "demo":
         install("demo")
         call("vfr", "demo", *options)
-        print(f"The command is {os.path.relpath(PROGRAMS / 'vfr')}.")
     elif job == "test":
         install("dev")
         call("ruff", "check")

@@ -175,6 +175,12 @@ class Session:
         self.gallery = Gallery.of(gallery, models)
         self.index = Index(index, self.gallery)
 
+    def enroll(self, paths: Paths, **how: Any) -> list[Enrolment]:
+        """As `Gallery.enroll`, but a new gallery takes the recipe of the index, if there is one."""
+        if self.index.exists() and not self.gallery.exists():
+            self.gallery.create(self.index.file.refreshed())
+        return self.gallery.enroll(paths, **how)
+
     def identify(self, probes: Paths, **how: Unpack[Options]) -> list[Identification]:
         return list(identify_all(probes, self.gallery, **how))
 

@@ -58,6 +58,7 @@ class Appearance:
     id: str | None = None
     group: str | None = None
     confirmed: bool = False
+    likely: str | None = None  # whose it may be, if a search was asked for likely matches
 
     @property
     def face_size(self) -> float:
@@ -103,6 +104,7 @@ class Identification:
     timebase: Timebase | None = None
     shots: tuple[float, ...] | None = None  # when each starts
     query: str | None = None  # what a search asked for, if it left anybody out
+    id: str | None = None  # in an index: the start of its content's SHA-256
 
     @property
     def is_whole(self) -> bool:
@@ -121,6 +123,7 @@ class Identification:
         base, shots = self.timebase, pairwise([*(self.shots or ()), self.duration])
         return {
             "source": str(self.source),
+            **({"id": self.id} if self.id else {}),
             "status": self.status,
             **({"message": self.message} if self.message else {}),
             "duration": round(self.duration, 3),

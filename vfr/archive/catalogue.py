@@ -20,6 +20,7 @@ from vfr.store.index import GroupRow, Member, Tables
 from vfr.vectors import evenly, unit
 
 APPEARANCE = "a-"  # starts an appearance's id, which is otherwise the key of its first track
+FILE_ID = 16  # characters of its fingerprint
 _PORTRAITS = 24
 
 
@@ -39,7 +40,7 @@ class Entry:
 
     def as_likely(self) -> "Entry":
         """Labelled with a question mark, if it is a likely match."""
-        shown = replace(self.appearance, label=f"{self.likely}?")
+        shown = replace(self.appearance, label=f"{self.likely}?", likely=self.likely)
         return replace(self, appearance=shown) if self.likely else self
 
     def as_said(self, name: str | None) -> "Entry":
@@ -98,9 +99,8 @@ class Catalogue:
 
     def all_of(self, name: str) -> list[Entry]:
         """For an erasure: sure and likely ones, even if they are ignored, and with no shortlist."""
-        naming, rows = self.naming, list(self.tables.groups())
-        person, pairs = naming.names.index(name), zip(rows, naming.matches(rows), strict=True)
-        keys = {row.key for row, match in pairs if naming.may_show(match, person)}
+        self.naming.match_all()
+        keys = {row.key for row in self.naming.candidates(self.naming.names.index(name))}
         return [
             each for each in self.of_groups(keys) if name in (each.appearance.name, each.likely)
         ]
@@ -150,9 +150,10 @@ class Catalogue:
         found = sorted(
             (each.appearance for each in entries), key=lambda each: (each.start, each.id)
         )
+        id = self.tables.fingerprint(clip)[:FILE_ID]
         for path in self.tables.paths(clip):
             own = replace(info, damage=self.tables.problem(path) or info.damage)
-            yield replace(identification(path, own, headline, found), query=query)
+            yield replace(identification(path, own, headline, found), query=query, id=id)
 
     def _entries(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from vfr.archive import corrections
 from vfr.archive.catalogue import Catalogue, Entry
@@ -87,6 +88,13 @@ class Editor:
         self._renew_sources(members)
         return history[number]
 
+    def name(self, entries: Sequence[Entry], name: str) -> None:
+        """Confirm somebody who is enrolled, or else enrol them."""
+        if known := find_name(name, self.catalogue.naming.names):
+            self.confirm(entries, known)
+        else:
+            self.enroll(entries, name)
+
     def erase(self, members: Sequence[Member]) -> Erasure:
         erasure = corrections.erase(self._tables, members, self.recipe.linker.calibrator)
         self._renew_sources(members)
@@ -107,7 +115,7 @@ class Editor:
                     each
                     for each in corrections.concerned(self._tables, number)
                     if (said := Said.of(each.said, views)).person == 0
-                    and said.hidden != "not a face"
+                    and (not said.hidden or statements[said.hidden].kind != "not a face")
                 ]
                 self._enrol_again(number, statements[number], left, may_remove)
 
@@ -151,15 +159,15 @@ class Editor:
         return self.gallery.keys_of(name) if name else []
 
 
-def listed(tables: Tables, gallery: Gallery) -> list[Correction]:
-    """What can be undone, oldest first."""
+def listed(tables: Tables, gallery: Gallery, latest: int | None = None) -> list[Correction]:
     names = gallery.keys() if gallery.exists() else {}
-    return [
+    found = (
         Correction(number, said.kind, name, tables.count_annotated(number), said.time)
-        for number, said in tables.statements().items()
+        for number, said in reversed(tables.statements().items())
         for name in [next((names[key] for key in said.person if key in names), None)]
         if said.kind != "erased" and (name or not said.kind.startswith("is"))
-    ]
+    )
+    return list(islice(found, latest))[::-1]
 
 
 def _members(entries: Sequence[Entry]) -> list[Member]:

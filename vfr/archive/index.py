@@ -55,6 +55,7 @@ class Index:
         *,
         again: bool = False,
         scheduler: str | None = None,
+        under: Paths | None = None,
         progress: Progress | None = None,
         recipe: str | None = None,
         **changes: Unpack[Changes],
@@ -62,8 +63,13 @@ class Index:
         """Read what is new or changed, or with `again` everything. A bad file is a result.
 
         With no gallery, `recipe`, `detector`, `feature` and `settings` are as for `enroll`.
+        With `under`, nothing outside those folders is read, wherever a link may lead.
         """
-        paths, file = list(dict.fromkeys(map(absolute, find_probes(as_paths(footage))))), self.file
+        roots = None if under is None else as_paths(under)
+        paths, file = (
+            list(dict.fromkeys(map(absolute, find_probes(as_paths(footage), roots)))),
+            self.file,
+        )
         chosen = self._chosen(file.refreshed() if self.exists() else None, recipe, changes)
         with file.database.writing(create=True, check=False) as tables:
             if not tables.clips():
@@ -112,7 +118,7 @@ class Index:
 
     def search(
         self,
-        *queries: AnyPath,
+        *queries: AnyPath | Query,
         false_accept: float = 0.01,
         likely: bool = False,
         together: bool = False,
@@ -141,6 +147,11 @@ class Index:
                 found = everybody(catalogue, wanted, likely=likely)
             return [*found, *unread(catalogue, found, wanted)]
 
+    def unread(self) -> list[Path]:
+        """The files that were not read whole, or not yet."""
+        with self.file.database.reading() as tables:
+            return list(tables.problems())
+
     def unknowns(self, limit: int | None = 50) -> list[Group]:
         """The people whom no search by name would find, longest in view first."""
         return self.groups(limit, named=False)
@@ -155,7 +166,7 @@ class Index:
         self, where: Paths, name: str, at: Time | None = None, face: int | None = None
     ) -> list[Enrolment]:
         """Give faces a name, new or enrolled, and add some of them to the gallery."""
-        with self._editing() as editor:
+        with self.editing() as editor:
             return editor.enroll(meant(editor.catalogue, where, at, face), name)
 
     def confirm(
@@ -167,7 +178,7 @@ class Index:
         the face in view `at` a time. Of several, `face` counts from the left.
         """
         name = self.gallery.find(name)
-        with self._editing() as editor:
+        with self.editing() as editor:
             editor.confirm(entries := meant(editor.catalogue, where, at, face, name=name), name)
             return editor.catalogue.by_file(each.as_said(name) for each in entries)
 
@@ -192,35 +203,35 @@ class Index:
         self, where: Paths, group: str, at: Time | None = None, face: int | None = None
     ) -> None:
         """Put faces into another group, whose name they then have."""
-        with self._editing() as editor:
+        with self.editing() as editor:
             editor.move(meant(editor.catalogue, where, at, face), group)
 
     def split(self, where: Paths, at: Time | None = None, face: int | None = None) -> str:
         """Record that some faces of a group are another person. Returns their group's id."""
-        with self._editing() as editor:
+        with self.editing() as editor:
             return editor.split(meant(editor.catalogue, where, at, face))
 
     def merge(self, *groups: str) -> str:
         """Record that groups are one person. Returns the id that is kept, which is the first."""
-        with self._editing() as editor:
+        with self.editing() as editor:
             return editor.merge(groups)
 
-    def history(self) -> list[Correction]:
-        """The corrections that can be undone, oldest first."""
+    def history(self, latest: int | None = None) -> list[Correction]:
+        """The corrections that can be undone, or so many of the `latest`; oldest first."""
         self.file.refreshed()
         with self.file.database.reading() as tables:
-            return listed(tables, self.gallery)
+            return listed(tables, self.gallery, latest)
 
     def undo(self, number: int | None = None) -> Correction:
         """Take back a correction, by default the latest, with all that it taught."""
-        with self._editing() as editor:
+        with self.editing() as editor:
             return editor.undo(number)
 
     def remove(self, name: str) -> Erasure:
         """Erase a person's sure and likely tracks and all said of them, then the person."""
         name = self.gallery.find(name)
         # The gallery commits last: while it has the person, the erasure can be tried again.
-        with ExitStack() as last, self._editing() as editor:
+        with ExitStack() as last, self.editing() as editor:
             catalogue, calibrator = editor.catalogue, editor.recipe.linker.calibrator
             members = [member for each in catalogue.all_of(name) for member in each.members]
             erasure = corrections.erase(catalogue.tables, members, calibrator)
@@ -231,7 +242,7 @@ class Index:
 
     def erase(self, where: Paths) -> Erasure:
         """Erase groups or appearances, and whatever was enrolled from them."""
-        with self._editing() as editor:
+        with self.editing() as editor:
             entries = meant(editor.catalogue, where)
             erasure = editor.erase([member for each in entries for member in each.members])
         self.file.database.compact()
@@ -240,13 +251,14 @@ class Index:
     def _deny(
         self, kind: Kind, name: str | None, where: Paths, at: Time | None, face: int | None
     ) -> list[Identification]:
-        with self._editing() as editor:
+        with self.editing() as editor:
             entries = meant(editor.catalogue, where, at, face, name=name, is_denial=bool(name))
             editor.deny(entries, kind, name)
             return editor.catalogue.by_file(each.as_said(None) for each in entries)
 
     @contextmanager
-    def _editing(self) -> Iterator[Editor]:
+    def editing(self) -> Iterator[Editor]:
+        """One transaction of corrections."""
         with self.file.catalogue(write=True) as catalogue:
             yield Editor(catalogue, self.gallery, self.file.recipe(catalogue.tables))
 

@@ -24,6 +24,8 @@ from vfr.store.index import Kept, Tables
 
 # The second bounds a worker's memory: in a long clip, brief tracks keep only their portraits.
 _SAMPLES_OF_A_TRACK, _SAMPLES_OF_A_CLIP = 6, 300
+# What is said of a file until it is read.
+WAITING = "not indexed yet; run 'vfr index'", "changed since it was indexed; run 'vfr index'"
 
 # Begins one, and is told whether to check the whole file first.
 Transaction = Callable[[bool], AbstractContextManager[Tables]]
@@ -108,8 +110,7 @@ def _plan(
         for job in jobs:
             stamped, clip = tables.file(job.path)
             if stamped != job.stamp:
-                state = "not indexed yet" if clip is None else "changed since it was indexed"
-                tables.set_file(job.path, clip, problem=f"{state}; run 'vfr index'")
+                tables.set_file(job.path, clip, problem=WAITING[clip is not None])
         # A folder that was indexed as one clip gives way to its photos.
         for folder in {job.path.parent for job in jobs if has_photo_suffix(job.path)}:
             scatter(tables, folder, calibrator)

@@ -5,6 +5,7 @@ users have confirmed. The threshold is Benjamini and Hochberg's, a person at a t
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -62,6 +63,7 @@ class Naming:
         self._matches: dict[str, Match] = {}
         self._found: dict[int, tuple[list[GroupRow], float]] = {}
         self._decisions: dict[str, Decision] = {}
+        self._everybody: dict[int, list[GroupRow]] | None = None  # by whom they may show
 
     def said(self, corrections: Iterable[int]) -> Said:
         return Said.of(corrections, self.statements)
@@ -96,11 +98,27 @@ class Naming:
             match.person, times * self._search(match.person)[1], match.is_taught
         )
 
+    def name(self, group: GroupRow) -> str | None:
+        """That of `decision`, but for the scorer's veto, and far quicker."""
+        match = self.matches([group])[0] if self.matcher else None
+        return (
+            self.names[match.person] if match and match.is_clear and self.is_sure(group) else None
+        )
+
     def is_likely(self, group: GroupRow) -> bool:
         return bool(self.matcher) and self.is_sure(group, _LIKELY)
 
-    def may_show(self, match: Match, person: int) -> bool:
-        return person in match.enrolled or (match.person == person and match.rate <= self._rate)
+    def match_all(self) -> list[GroupRow]:
+        """Every group, longest first. When most people are wanted, this is quicker than searches."""
+        groups, self._everybody = list(self._tables.groups()), defaultdict(list)
+        for group, match in zip(groups, self.matches(groups) if self.matcher else (), strict=False):
+            for person in self._shown(match):
+                self._everybody[person].append(group)
+        return groups
+
+    def confidence(self, match: Match) -> float:
+        assert self.matcher is not None
+        return (1 + math.tanh(float(self.matcher.calibrator.log_odds(match.score)) / 2)) / 2
 
     def candidates(self, person: int) -> list[GroupRow]:
         """The groups in which the person may be."""
@@ -153,8 +171,7 @@ class Naming:
     def _decided(self, group: GroupRow, gallery: Matcher) -> Decision:
         (match,), said = self.matches([group]), self.said_of(group.key)
         if match.rate > self._rate:  # as most are, so they are spared the scorer
-            chance = (1 + math.tanh(float(gallery.calibrator.log_odds(match.score)) / 2)) / 2
-            best = Candidate(self.names[match.person], match.score, chance)
+            best = Candidate(self.names[match.person], match.score, self.confidence(match))
             return Decision((best,) * math.isfinite(best.score))
         cover = self._tables.cover(group)
         pooled = replace(
@@ -193,7 +210,12 @@ class Naming:
             self._found[person] = groups, float(passing.max(initial=0))
         return self._found[person]
 
+    def _shown(self, match: Match) -> set[int]:
+        return {*match.enrolled, *[match.person] * (match.rate <= self._rate)}
+
     def _shortlist(self, person: int) -> list[GroupRow]:
+        if self._everybody is not None:
+            return self._everybody[person]
         (keys, directions), templates = self._directions, self._taught.templates
         found = {key: self.row(key) for key, said in self._said.items() if said.person == person}
         if keys:
@@ -201,7 +223,7 @@ class Naming:
             queue = np.argsort(-(directions @ own.T).max(axis=1))
         for start in range(0, len(keys), _SHORTLIST):
             batch = [self.row(keys[at]) for at in queue[start : start + _SHORTLIST]]
-            passed = np.flatnonzero([self.may_show(each, person) for each in self.matches(batch)])
+            passed = np.flatnonzero([person in self._shown(each) for each in self.matches(batch)])
             found |= {batch[at].key: batch[at] for at in passed}
             if not len(passed):
                 break

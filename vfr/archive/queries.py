@@ -22,7 +22,7 @@ from vfr.records import FaceSet, Floats, Track
 from vfr.scorers.cosine import Cosine
 from vfr.store.index import Kind, Tables
 
-_ID = re.compile(f"({APPEARANCE})?[0-9a-f]{{12}}")
+ID = re.compile(f"({APPEARANCE})?[0-9a-f]{{12}}")
 # With fewer people than the first, a cohort says too little of what non-mates are like.
 _SMALLEST_COHORT, _LARGEST_COHORT = 30, 75
 # A face stays out if it matches the subject, or a member, at these false match rates.
@@ -67,19 +67,23 @@ class Example:
 Query = Name | Id | Example
 
 
-def parse(query: AnyPath, file: IndexFile) -> Query:
+def parse(query: AnyPath | Query, file: IndexFile) -> Query:
     """A name comes before a path, and a path before an id."""
-    gallery, path, recipe = file.gallery, as_path(query), file.refreshed()
+    if isinstance(query, Query):
+        return query
+    file.refreshed()  # a missing index comes before any other fault
+    gallery, path = file.gallery, as_path(query)
     is_file = os.path.lexists(path) or is_address(path)
     if isinstance(query, str):
         if gallery.exists() and (name := find_name(query, {*gallery.keys().values()})):
             return Name(name)
         if not is_file:
-            return Id(query) if _ID.fullmatch(query) else Name(gallery.find(query))
-    return _example(path, recipe.customised(models=gallery.models))
+            return Id(query) if ID.fullmatch(query) else Name(gallery.find(query))
+    return example(path, file)
 
 
-def _example(path: Path, recipe: Recipe) -> Example:
+def example(path: Path, file: IndexFile) -> Example:
+    recipe = file.refreshed().customised(models=file.gallery.models)
     recipe.check_models()
     try:
         found = main_subject(path, recipe)

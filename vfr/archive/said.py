@@ -15,7 +15,7 @@ class Said:
 
     person: int | None = None
     others: frozenset[int] = frozenset()  # whom it is not
-    hidden: Kind | None = None
+    hidden: int = 0  # the correction that hides it
     is_placed: bool = False  # in its group by a user
     when: int = field(default=0, compare=False)  # the correction that gave `person`
 
@@ -29,14 +29,14 @@ class Said:
 
     def _then(self, number: int, kind: Kind, person: int | None) -> "Said":
         if kind in ("ignored", "not a face"):
-            return replace(self, hidden=kind)
+            return replace(self, hidden=number)
         if kind in ("moved", "merged"):
             stays = self.person if kind == "merged" else None
-            return Said(stays, self.others - {person}, None, True, self.when)
+            return Said(stays, self.others - {person}, 0, True, self.when)
         if person is None:
             return self
         if kind == "is":
-            return Said(person, self.others - {person}, None, self.is_placed, number)
+            return Said(person, self.others - {person}, 0, self.is_placed, number)
         stays = None if self.person == person else self.person
         return replace(self, person=stays, others=self.others | {person})
 

@@ -46,6 +46,8 @@ def everybody(catalogue: Catalogue, wanted: Filter, *, likely: bool) -> list[Ide
     """Every file in the order of their paths, each headed by whoever is longest in view."""
     results: list[Identification] = []
     query = None if replace(wanted, clips=None) == Filter() else "some appearances"
+    if wanted.clips is None:
+        catalogue.naming.match_all()
     for clip in catalogue.tables.clips() if wanted.clips is None else wanted.clips:
         entries = [each for each in catalogue.of_clip(clip) if not each.is_hidden]
         entries = [each.as_likely() if likely else each for each in entries]

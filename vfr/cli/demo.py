@@ -1,9 +1,13 @@
+import os
 import shlex
+import shutil
+import sys
 from pathlib import Path
 
 import click
 
 from vfr.api import identify_all
+from vfr.archive import Index
 from vfr.cli import options
 from vfr.cli.enroll import print_enrolments
 from vfr.cli.outputs import print_identification
@@ -25,8 +29,14 @@ def command(folder: Path) -> None:
     _show("identify", *probes, "--gallery", gallery.path)
     for result in identify_all(probes, gallery):
         print_identification(result)
+    Index(folder / "index.vfrx", gallery).add([videos, *probes])
     say("")
-    say(f"The files are in {folder}, to play with.")
+    say(f"The files are in {folder}, and indexed. To see them in the browser:")
+    # The command need not be on the path.
+    program = shutil.which("vfr", path=Path(sys.executable).parent)
+    program = os.path.relpath(program) if program and program != shutil.which("vfr") else "vfr"
+    files = "--gallery", gallery.path, "--index", folder / "index.vfrx"
+    say(f"$ {shlex.join(map(str, [program, 'serve', folder, *files]))}")
 
 
 def _show(*words: object) -> None:

@@ -74,15 +74,28 @@ def command(
     if report:
         check_outputs([(report, HTML)])
     prints = may_print([report] if report else [], as_json)
-    strangers = _archive(**files).groups(limit, named=named)
+    found = (index := _archive(**files)).groups(limit + 1, named=named)
+    strangers, unread = found[:limit], index.unread()
     for stranger in strangers if as_json else ():
         print_json(stranger.to_json())
     if prints and strangers:
         print_table(("Group", "Screen time>", "Files>", "Who", "Longest in"), map(_row, strangers))
     elif prints:
         say("There are no strangers in the index.")
+    if found[limit:]:
+        warn(f"Note: these are the {limit} longest in view; --limit shows more")
+    if unread:
+        warn(f"Warning: people may be missing from what was not read whole: {some(unread)}")
     if report:
-        write_contact_sheet(strangers, report)
+        places = {
+            "--index": index.path,
+            "--gallery": index.gallery.path,
+            "--models": index.gallery.models,
+        }
+        words = [word for k, path in places.items() if path for word in (k, str(path.absolute()))]
+        write_contact_sheet(
+            strangers, report, options=words, unread=unread, is_all=not found[limit:]
+        )
         warn(f"Wrote {report}")
 
 

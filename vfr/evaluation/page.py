@@ -4,13 +4,16 @@ import io
 import json
 import warnings
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -19,6 +22,24 @@ from vfr.evaluation.tables import summary
 from vfr.report.pages import write_page
 
 _LONGEST_CMC, _MOST_LABELS, _MOST_MISTAKES = 20, 30, 8
+_MEANINGS = {
+    "Trials": "Times that the gallery and the probes were drawn.",
+    "Right": "Probes whose first candidate is the right person, over all trials.",
+    "Rank-1 %": "The same as a share, ± its deviation between trials. ★ marks the best.",
+    "95% interval": "Where the true rank-1 rate probably lies.",
+    "Won, lost": "Probes that only this method got right, and that only the first method did.",
+    "p": "The chance of such a difference from the first method, if the two are equally good.",
+    "Published": "The rank-1 rate in the method's paper.",
+    "No face": "Probes in which no face was found. They count as wrong.",
+    "EER %": "Equal error rate: where false accepts are as common as false rejects.",
+    "DIR %": "Enrolled probes identified, at the threshold that so many of the strangers pass.",
+    "Named": "Probes that vfr's own threshold gives the right name.",
+    "Misnamed": "Enrolled probes that it gives another person's name.",
+    "Strangers named": "Probes of people who are not enrolled that it gives a name.",
+    "Any wrong": "Probes in which any face gets a name other than the probe's.",
+    "Fit s": "Seconds to fit the gallery.",
+    "Match ms": "Milliseconds to match one probe.",
+}
 _STYLE = {
     "font.size": 9,
     "svg.fonttype": "none",  # the browser has fonts for every script
@@ -47,8 +68,43 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
                 }
             )
     run = json.dumps(evaluation.run, indent=2, ensure_ascii=False)
-    context = {"evaluation": evaluation, "headers": headers, "cells": cells, "sections": sections}
+    context: dict[str, Any] = {
+        "evaluation": evaluation,
+        "headers": headers,
+        "cells": cells,
+        "sections": sections,
+    }
+    context |= {"is_best": _best(evaluation.rows), "meanings": _meanings(headers)}
     write_page(path, "evaluation.html", private=False, run=run, **context)
+
+
+def _best(rows: Sequence[Row]) -> list[bool]:
+    """Whether each has the highest rank-1 of its condition, where the methods differ at all."""
+    rates = defaultdict(set)
+    for row in rows:
+        rates[row.condition].add(row.figures.rank1 or 0)
+    return [len(own := rates[r.condition]) > 1 and r.figures.rank1 == max(own) for r in rows]
+
+
+def _meanings(headers: Sequence[str]) -> dict[str, str]:
+    return {
+        header.rstrip(">"): meaning
+        for header in headers
+        for start, meaning in _MEANINGS.items()
+        if header.rstrip(">") == start or header.startswith(f"{start} at")
+    }
+
+
+def _as_shares(axis: Axis) -> None:
+    """Its ticks end at 0% and 100%, though there is room beyond for a mark."""
+    low, high = axis.get_view_interval()
+    low, high = min(max(low, 0), 0.96), min(high, 1)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, max(high, low + 0.04))
+    ticks = [each for each in ticks if -1e-9 < each < 1 + 1e-9]
+    axis.set_ticks(ticks)
+    margin = 0.04 * (ticks[-1] - ticks[0])
+    axis.set_view_interval(ticks[0] - margin, ticks[-1] + margin, ignore=True)
+    axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def _drawn(draw: Callable[[Axes, Sequence[Row]], None], rows: Sequence[Row]) -> str:
@@ -76,8 +132,7 @@ def _rank1(axes: Axes, rows: Sequence[Row]) -> None:
             axes.set_xlabel("× is the published figure")
     axes.set_yticks(range(len(rows)), [row.method.replace(",", "\n", 1) for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.locator_params(axis="x", nbins=4)
+    _as_shares(axes.xaxis)
     axes.grid(axis="x")
 
 
@@ -96,11 +151,14 @@ def _roc(axes: Axes, rows: Sequence[Row]) -> None:
 
 
 def _curves(axes: Axes, curves: Sequence[Sequence[tuple[float, float]]], x: str, y: str) -> None:
+    """Where curves tie, each is narrower than the one beneath, so that all stay in sight."""
     for place, curve in enumerate(curves):
         colour, dashes = _line(place)
-        axes.plot(*np.reshape(curve, (-1, 2)).T, color=colour, linestyle=dashes)
+        above = sum(not set(curve).isdisjoint(other) for other in curves[place + 1 :])
+        width = 1.5 + above * min(2, 9 / len(curves))
+        axes.plot(*np.reshape(curve, (-1, 2)).T, color=colour, linestyle=dashes, linewidth=width)
     axes.set(xlabel=x, ylabel=y)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _as_shares(axes.yaxis)
     axes.grid()
 
 

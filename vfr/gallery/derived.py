@@ -102,8 +102,10 @@ def rederive(tables: Tables, recipe: Recipe, progress: Progress = ignore) -> Non
     progress(tables.path, 1.0)
 
 
-def refit(tables: Tables, recipe: Recipe, changed: Collection[int] | None = None) -> None:
-    """Bring the models up to date. A large gallery fits only the `changed` people, if given."""
+def refit(
+    tables: Tables, recipe: Recipe, changed: Collection[int] | None = None, *, quick: bool = False
+) -> None:
+    """Bring the models up to date. A large gallery, or if `quick` any, fits only the `changed`."""
     ids, scorer, stamp = list(tables.people().values()), _separable(recipe), _stamp(recipe)
 
     def load(places: Iterable[int]) -> dict[int, list[EnrolledVectors]]:
@@ -113,7 +115,12 @@ def refit(tables: Tables, recipe: Recipe, changed: Collection[int] | None = None
         tables.put("models", key, stamp, pack(model))
 
     fitted = tables.setting("fit", {"people": 0})["people"]
-    if scorer and changed is not None and _SMALL < len(ids) <= _GROWTH * fitted:
+    if (
+        scorer
+        and changed is not None
+        and (quick or len(ids) > _SMALL)
+        and len(ids) <= _GROWTH * fitted
+    ):
         shared = unpack(SharedModel, tables.model("shared"))
         templates = unpack(Templates, tables.model("templates"))
         places = [place for place, person in enumerate(ids) if person in changed]

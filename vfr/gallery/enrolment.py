@@ -50,6 +50,7 @@ class Part:
     start: Time | None = None
     end: Time | None = None
     face: int | None = None  # as the choices number them
+    shown_as: str | None = None
 
     def span(self, path: Path) -> Span:
         if self.start is None and self.end is None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Unpack
 from vfr.errors import NotFoundError, StoreError, notify, require
 from vfr.gallery import derived
 from vfr.gallery.enrolment import Part
-from vfr.gallery.inspection import EnrolledFace, enrolled_faces, sources_meant
+from vfr.gallery.inspection import EnrolledFace, enrolled_faces, most_like, sources_meant
 from vfr.gallery.intake import Entry, add_entries, read_clips
 from vfr.gallery.recipe import Changes, Recipe, chosen_recipe, stored_recipe
 from vfr.matching.matcher import Matcher
@@ -18,7 +18,7 @@ from vfr.media import clean_name, find_people
 from vfr.media.names import find_name, similar_names
 from vfr.media.paths import AnyPath, Paths, as_paths
 from vfr.progress import Progress, ignore
-from vfr.records import Snapshot
+from vfr.records import Floats, Snapshot
 from vfr.results import Enrolment, Person
 from vfr.store.cache import clear_cache
 from vfr.store.database import Database
@@ -89,6 +89,10 @@ class Gallery:
         with self._fresh() as (tables, recipe):
             return enrolled_faces(tables, recipe, self._id(tables, name))
 
+    def portrait(self, name: str, like: Floats | None = None) -> EnrolledFace:
+        """The person's enrolled face that is most like a template, or else their most typical."""
+        return most_like(self.faces(name), like)
+
     def recipe(self) -> Recipe:
         with self._database.reading() as tables:
             return stored_recipe(tables, self.models)
@@ -103,6 +107,11 @@ class Gallery:
                 self._fitted = fitted = Fitted(revision, recipe, matcher)
             return fitted
 
+    def create(self, recipe: Recipe) -> None:
+        """With nobody in it."""
+        with self._adding(recipe):
+            pass
+
     def enroll(
         self,
         paths: Paths,
@@ -112,6 +121,7 @@ class Gallery:
         end: Time | None = None,
         face: int | None = None,
         force: bool = False,
+        shown_as: str | None = None,
         recipe: str | None = None,
         progress: Progress | None = None,
         **changes: Unpack[Changes],
@@ -119,12 +129,12 @@ class Gallery:
         """Add each clip's main subject, named after its folder or file, or else `name`.
 
         `start`, `end` and `face` choose a part of one clip. A clip whose subject is in doubt has
-        the status `unclear`, and is saved only with `force`.
+        the status `unclear`, and is saved only with `force`. `shown_as` is stored as its path.
 
         The first enrolment chooses the recipe: by default `neural`, or with a warning `classic` if
         its networks cannot be downloaded. A file that cannot be read is a result, not an exception.
         """
-        clips, part = find_people(as_paths(paths), name), Part(start, end, face)
+        clips, part = find_people(as_paths(paths), name), Part(start, end, face, shown_as)
         require(part == Part() or len(clips) == 1, "a time or a `face` is for one file at a time")
         stored, owners = (self.recipe(), self.owners()) if self.exists() else (None, {})
         chosen = self._chosen(stored, recipe, changes)
@@ -165,7 +175,7 @@ class Gallery:
             person = self._id(tables, name)
             if key:
                 tables.add_key(key, person)
-            derived.refit(tables, recipe, None if replacing else [person])
+            derived.refit(tables, recipe, None if replacing else [person], quick=True)
         return results
 
     def remove_source(self, name: str, source: AnyPath) -> list[str]:

@@ -49,6 +49,12 @@ def enrolled_faces(tables: Tables, recipe: Recipe, person: int) -> list[Enrolled
     return faces
 
 
+def most_like(faces: Sequence[EnrolledFace], template: Floats | None) -> EnrolledFace:
+    rows = np.stack([each.descriptor for each in faces])
+    is_comparable = template is not None and template.shape == rows.shape[1:]
+    return faces[int((rows @ (template if is_comparable else rows.mean(axis=0))).argmax())]
+
+
 def sources_meant(sources: Sequence[Source], typed: Path, name: str) -> list[Source]:
     """By their path, or else by their content, or else by how their path ends."""
     content, count = fingerprint(typed) if os.path.exists(typed) else None, len(typed.parts)  # noqa: PTH110

@@ -77,7 +77,10 @@ def read_clips(
             message = f"the face is too {fault} to identify anybody; use a better picture"
             return replace(result, status="no_face", message=message), None
         source = source_of(
-            content + fragment, Path(f"{result.source}{fragment}"), subject.info.is_photo, recipe
+            content + fragment,
+            Path(f"{part.shown_as or result.source}{fragment}"),
+            subject.info.is_photo,
+            recipe,
         )
         result = Enrolment(*clips[place], "added", damage, faces, len(subject.choices) - 1)
         result = replace(result, choices=subject.choices) if result.bystanders else result

@@ -36,7 +36,7 @@ class Clip(ABC):
 
     @abstractmethod
     def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
-        """Every frame that starts in `span`, or about `rate` a second of them.
+        """Every frame that shows during `span`, or about `rate` a second of them.
 
         Raises MediaError if not one can be read.
         """

@@ -60,12 +60,14 @@ def find_name(text: str, names: Collection[str]) -> str | None:
     return next((name for name in names if plain_name(name) == plain), None)
 
 
+def bare(name: str) -> str:
+    """Without case or accents, as people type what they look for."""
+    letters = unicodedata.normalize("NFKD", name.casefold().replace("_", " "))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 def similar_names(text: str, names: Iterable[str]) -> list[str]:
     """A few of `names` that a user may have meant, the likeliest first."""
-
-    def bare(name: str) -> str:
-        letters = unicodedata.normalize("NFKD", name.casefold().replace("_", " "))
-        return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
     def likeness(name: str) -> float:
         ours, theirs = bare(text), bare(name)

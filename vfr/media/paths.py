@@ -44,3 +44,9 @@ def absolute(path: Path) -> Path:
     if is_address(path) and not os.path.lexists(path):
         return path
     return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def is_under(path: Path, folders: Iterable[Path]) -> bool:
+    """Wherever its links lead."""
+    real = Path(os.path.realpath(path))
+    return any(real.is_relative_to(os.path.realpath(each)) for each in folders)

@@ -8,7 +8,7 @@ from vfr.errors import MediaError
 from vfr.media.clip import Clip
 from vfr.media.imaging import ImageReader, open_image
 from vfr.media.limits import MAX_VIDEO_PIXELS, PHOTO_SIDE, VIDEO_SIDE, check_size
-from vfr.media.sampling import Sampler, is_before
+from vfr.media.sampling import Sampler, is_before, is_over
 from vfr.records import ALL, Frame, Span
 
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # in others, more images are pages or previews
@@ -40,7 +40,9 @@ class Animation(Clip):
         held = None
         try:
             for frame in self._every_frame():
-                if is_before(frame.time, span[0]) or not is_before(frame.time, span[1]):
+                if is_over(frame.time, frame.duration, span[0]) or not is_before(
+                    frame.time, span[1]
+                ):
                     continue
                 if held and sampler.keeps(held.time, frame.time):
                     yield held

@@ -1,6 +1,6 @@
 """Finding the clips under the paths that a user gives. No file is passed over in silence."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,12 +10,16 @@ from vfr.media.container import SoundOnlyError
 from vfr.media.files import is_folder, listing
 from vfr.media.frame_folder import is_frame_folder
 from vfr.media.opening import open_clip
+from vfr.media.paths import is_under
 from vfr.wording import counted, some
 
 
-def find_probes(paths: Iterable[Path]) -> list[Path]:
-    """One path for each clip. What cannot be read stays, so that `open_clip` can say why."""
-    finder = Finder(keeps_unknown=True)
+def find_probes(paths: Iterable[Path], under: Sequence[Path] | None = None) -> list[Path]:
+    """One path for each clip. What cannot be read stays, so that `open_clip` can say why.
+
+    With `under`, no link is followed out of those folders.
+    """
+    finder = Finder(keeps_unknown=True, under=under)
     probes = [probe for path in paths for probe in finder.clips(path)]
     finder.report()
     return probes
@@ -27,21 +31,33 @@ class Finder:
     A file of no known kind may be footage. It is kept if `keeps_unknown`, to be reported as unread.
     """
 
-    def __init__(self, *, keeps_unknown: bool) -> None:
-        self._keeps_unknown = keeps_unknown
+    def __init__(self, *, keeps_unknown: bool, under: Sequence[Path] | None = None) -> None:
+        self._keeps_unknown, self._roots = keeps_unknown, under
+        self._outside: list[Path] = []
         self._left_out: list[Path] = []
 
     def clips(self, path: Path) -> list[Path]:
-        return list(self._under(path, set())) or [path]
+        found = list(self._under(path, set())) if self._is_allowed(path) else []
+        return found or [path] * (not self._outside)
 
     def entries(self, folder: Path) -> list[Path]:
         """The folders and the footage directly in `folder`."""
-        return [path for path in listing(folder) if self._is_wanted(path)]
+        return [
+            path for path in listing(folder) if self._is_allowed(path) and self._is_wanted(path)
+        ]
 
     def report(self) -> None:
         if files := self._left_out:
             names = some((path.name for path in files), 3)
             notify(f"{counted(len(files), 'file')} not read, being no video or photo: {names}")
+
+        if links := self._outside:
+            notify(f"not read, as they lead outside the allowed folders: {some(links, 3)}")
+
+    def _is_allowed(self, path: Path) -> bool:
+        if not (is_allowed := self._roots is None or is_under(path, self._roots)):
+            self._outside.append(path)
+        return is_allowed
 
     def _under(self, path: Path, seen: set[Path]) -> Iterator[Path]:
         """Folders in `seen` are not entered again."""
@@ -54,7 +70,7 @@ class Finder:
             except MediaError:
                 yield path
                 return
-            if is_frame_folder(path):
+            if all(each.parent != path for each in self._outside) and is_frame_folder(path):
                 yield path
                 children = [each for each in children if kinds.suffix(each) not in kinds.PHOTOS]
             for child in children:

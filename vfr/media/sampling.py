@@ -43,6 +43,11 @@ def is_before(time: float, bound: float) -> bool:
     return time < bound - _STAMP_ROUNDING
 
 
+def is_over(time: float, duration: float, by: float) -> bool:
+    """Whether a frame has left the screen."""
+    return is_before(time, by) and not is_before(by, time + duration)
+
+
 class Sparer:
     """Picks the packets that lie between two anchors: close frames that will be decoded."""
 

@@ -20,7 +20,7 @@ from vfr.media.convert import Converter
 from vfr.media.damage import Faults
 from vfr.media.decode import JOINABLE_FORMATS, Decoded, Decoder, listed_times, runs_on
 from vfr.media.files import reading, stamp
-from vfr.media.sampling import Sampler, is_before
+from vfr.media.sampling import Sampler, is_before, is_over
 from vfr.media.sections import WHOLE, Section, transport_sections
 from vfr.records import ALL, Frame, Span
 from vfr.timecode import TIMECODE
@@ -148,12 +148,12 @@ class Video(Clip):
         frame, faults, self._keys = None, Faults(), []
         with closing(self._decoded_from(span[0], sampler, faults)) as pictures:
             for converter, decoded in pictures:
-                if is_before(decoded.time, span[0]):
+                if is_over(decoded.time, decoded.duration, span[0]):
                     faults.damaged_at = None
                     continue
                 if not is_before(decoded.time, span[1]):
                     break
-                if frame is None and not span[0]:
+                if frame is None and not decoded.time:
                     self.first_stamp = decoded.stamp or 0.0
                 if is_key := decoded.picture.key_frame:
                     self._keys.append(decoded.time)

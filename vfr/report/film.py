@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import av
 import cv2
@@ -22,10 +23,16 @@ _SUFFIXES = (".mp4", ".m4v")
 _SIGNATURE = "Annotated by vfr"
 _MP4 = {"movflags": "faststart"}
 _TICKS = 120_000  # a second; every usual frame period is a whole number of them
+
+
+class Codecs(NamedTuple):
+    picture: str
+    options: dict[str, str]
+    sound: str
+
+
 # Without B-frames, MP4 keeps uneven frame lengths exactly.
-_X264 = {"preset": "veryfast", "crf": "20", "bf": "0", "g": "60"}
-
-
+H264 = Codecs("libx264", {"preset": "veryfast", "crf": "20", "bf": "0", "g": "60"}, "aac")
 MP4 = Kind("an MP4 video", rb"(?s)....ftyp", is_video=True)
 
 
@@ -56,10 +63,10 @@ def writing_video(path: Path) -> Iterator[OutputContainer]:
 class Soundtrack:
     """The sound stream, written a little at a time to keep beside the pictures."""
 
-    def __init__(self, output: OutputContainer, channels: int) -> None:
+    def __init__(self, output: OutputContainer, channels: int, codec: str = H264.sound) -> None:
         self.channels, self._output, self._written = channels, output, 0
-        how = {"aac_coder": "fast"}
-        self._stream = output.add_stream("aac", RATE, how, layout=layout_of(channels))
+        how = {"aac_coder": "fast"} if codec == "aac" else {}
+        self._stream: Any = output.add_stream(codec, RATE, how, layout=layout_of(channels))
         self._stream.codec_context.bit_rate = 80_000 * channels
 
     def write_until(self, time: float, pieces: Iterator[Floats], end: float = np.inf) -> None:
@@ -80,16 +87,18 @@ class Soundtrack:
 class Film:
     """The picture stream, with each frame at its own time."""
 
-    def __init__(self, output: OutputContainer, size: Size, rate: float, **x264: str) -> None:
+    def __init__(
+        self, output: OutputContainer, size: Size, rate: float, codecs: Codecs = H264
+    ) -> None:
         self._output, self._reformatter = output, VideoReformatter()
         self._lengths: dict[int | None, int] = {}
         self._stamp = -1
         # The rate only guides the encoder.
         rate = min(max(round(rate), 10), 60)
-        self._stream = output.add_stream(
-            "libx264", rate, _X264 | x264, time_base=Fraction(1, _TICKS)
+        self._stream: Any = output.add_stream(
+            codecs.picture, rate, codecs.options, time_base=Fraction(1, _TICKS)
         )
-        codec = self._stream.codec_context
+        codec: Any = self._stream.codec_context
         codec.width, codec.height = (side + side % 2 for side in size)
         codec.pix_fmt, codec.thread_type = "yuv420p", "FRAME"
         codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG

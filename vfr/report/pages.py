@@ -1,13 +1,17 @@
 """Self-contained offline pages, from the Jinja templates that extend `base.html`."""
 
+import os
 import secrets
+import shlex
+import subprocess
 from base64 import b64encode
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vfr.media.paths import AnyPath
+from vfr.media.paths import AnyPath, absolute
 from vfr.report.files import HTML, check_outputs, writing_text
 from vfr.results import Group
 from vfr.wording import clock, confidence, counted, duration, percent
@@ -24,9 +28,38 @@ def write_page(path: AnyPath, template: str, *, private: bool = True, **context:
         file.writelines(page.generate(nonce=secrets.token_urlsafe(16), **context))
 
 
-def write_contact_sheet(strangers: Sequence[Group], path: AnyPath) -> None:
-    """An index's strangers on an offline page, readable by its owner only."""
-    write_page(path, "strangers.html", strangers=strangers)
+def write_contact_sheet(
+    strangers: Sequence[Group],
+    path: AnyPath,
+    *,
+    options: Sequence[str] = (),
+    unread: Sequence[Path] = (),
+    is_all: bool = True,
+) -> None:
+    """An index's groups on an offline page, readable by its owner only.
+
+    `options` go into the commands that it shows, and `unread` are files that were not read whole.
+    """
+    facts: dict[str, Any] = {"options": _typed(options), "unread": unread, "is_all": is_all}
+    write_page(path, "strangers.html", strangers=strangers, **facts)
+
+
+def data_url(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+
+
+def short_names(paths: Iterable[AnyPath]) -> dict[AnyPath, str]:
+    """Each file's name, with as many folders as it takes to tell it from the others."""
+    parts = {path: absolute(Path(path)).parts for path in paths}
+    ends = Counter(own[n:] for own in set(parts.values()) for n in range(len(own)))
+    return {
+        path: str(Path(*next((own[-n:] for n in range(1, len(own)) if ends[own[-n:]] == 1), own)))
+        for path, own in parts.items()
+    }
+
+
+def _typed(words: Sequence[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 @cache
@@ -39,6 +72,5 @@ def _environment() -> "Environment":
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, **tidy)
     for each in (clock, confidence, counted, duration, percent):
         templates.filters[each.__name__] = each
-    templates.filters["jpeg"] = lambda jpeg: f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
-    templates.filters["file_name"] = lambda path: Path(path).absolute().name
+    templates.filters["jpeg"] = data_url
     return templates

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from vfr.gallery import Gallery, GalleryLike
 from vfr.gallery.inspection import EnrolledFace
 from vfr.media.paths import AnyPath
-from vfr.report.pages import write_page
+from vfr.report.pages import short_names, write_page
 from vfr.vectors import farthest_points
 
 _FACES_SHOWN = 8
@@ -18,8 +17,7 @@ _FACES_SHOWN = 8
 @dataclass(frozen=True)
 class _LocalModel:
     size: int
-    sources: list[str]
-    shown: list[EnrolledFace]
+    shown: dict[str, list[EnrolledFace]]  # by their file
 
 
 def show_gallery(
@@ -42,14 +40,16 @@ def show_gallery(
     )
 
 
-def _local_models(faces: Iterable[EnrolledFace]) -> list[_LocalModel]:
+def _local_models(faces: Sequence[EnrolledFace]) -> list[_LocalModel]:
     groups: dict[int, list[EnrolledFace]] = {}
     for face in faces:
         groups.setdefault(face.local_model, []).append(face)
-    return [
-        _LocalModel(len(group), sorted({Path(face.source).name for face in group}), _spread(group))
-        for _, group in sorted(groups.items())
-    ]
+    titles, models = short_names(face.source for face in faces), []
+    for _, group in sorted(groups.items()):
+        models.append(model := _LocalModel(len(group), {}))
+        for face in _spread(group):
+            model.shown.setdefault(titles[face.source], []).append(face)
+    return models
 
 
 def _spread(faces: Sequence[EnrolledFace]) -> list[EnrolledFace]:

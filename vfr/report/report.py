@@ -1,36 +1,23 @@
 """The report: a page with each probe's video, timeline and matches."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
-
-import cv2
 
 from vfr.errors import MediaError, NotFoundError, StoreError
 from vfr.gallery import Gallery
-from vfr.gallery.inspection import EnrolledFace
+from vfr.gallery.inspection import EnrolledFace, most_like
 from vfr.media import open_clip
-from vfr.media.canvas import Canvas, resized
 from vfr.media.video import Video
-from vfr.report.pages import write_page
-from vfr.report.painter import Painter
+from vfr.report.pages import data_url, short_names, write_page
+from vfr.report.player import player_data
+from vfr.report.previews import still
 from vfr.report.subjects import subjects_of
 from vfr.results import Appearance, Identification
-
-_STILL_SIDE = 960
-
-
-@dataclass(frozen=True)
-class _Screen:
-    """What the page shows of a probe: a video, a picture, or neither if the file is gone."""
-
-    url: str | None = None
-    origin: float = 0.0  # the player's time at the first frame
-    still: bytes | None = None
 
 
 def write_report(
@@ -40,46 +27,6 @@ def write_report(
     videos: Mapping[Path, Path] | None = None,
 ) -> None:
     """`videos` maps a source to its annotated copy, which the page then plays instead."""
-    write_page(
-        path,
-        "report.html",
-        results=results,
-        subjects_of=subjects_of,
-        screen_of=lambda result: _screen(result, path, (videos or {}).get(result.source)),
-        match_of=_matcher(gallery),
-    )
-
-
-def _screen(result: Identification, page: Path, annotated: Path | None) -> _Screen:
-    with suppress(MediaError):
-        clip = open_clip(result.source)
-        if annotated and not clip.is_photo:
-            return _Screen(_relative_url(annotated, page))
-        if isinstance(clip, Video):
-            return _Screen(_relative_url(clip.path, page), clip.first_stamp)
-        with closing(clip.frames()) as frames:
-            frame = next(frames)
-        canvas = Canvas((frame.image.shape[1], frame.image.shape[0]), _STILL_SIDE)
-        small = replace(
-            frame, image=resized(frame.image, canvas.size), zoom=frame.zoom * canvas.zoom
-        )
-        picture = Painter(result).paint(small)
-        return _Screen(
-            still=cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-        )
-    return _Screen()
-
-
-def _relative_url(video: Path, page: Path) -> str:
-    try:
-        relative = Path(os.path.relpath(video, page.parent))
-    except ValueError:  # on another Windows drive
-        return video.absolute().as_uri()
-    return quote(os.fsencode(relative.as_posix()))
-
-
-def _matcher(gallery: Gallery | None) -> Callable[[Appearance], EnrolledFace | None]:
-    """Finds the named person's enrolled face that is most like an appearance."""
 
     @lru_cache(maxsize=64)
     def faces(name: str | None) -> list[EnrolledFace]:
@@ -88,11 +35,42 @@ def _matcher(gallery: Gallery | None) -> Callable[[Appearance], EnrolledFace | N
             return gallery.faces(name) if gallery and name else []
         return []
 
-    def match(appearance: Appearance) -> EnrolledFace | None:
-        template = appearance.template
-        comparable = (
-            face for face in faces(appearance.name) if face.descriptor.shape == template.shape
-        )
-        return max(comparable, key=lambda face: float(face.descriptor @ template), default=None)
+    def pictures_of(each: Appearance) -> dict[str, str]:
+        pictures = {"portrait": data_url(each.portrait)}
+        if own := faces(each.name or each.likely):
+            pictures["enrolled"] = data_url(most_like(own, each.template).portrait)
+        return pictures
 
-    return match
+    def data_of(result: Identification) -> dict[str, Any]:
+        screen = _screen(result, path, (videos or {}).get(result.source))
+        return player_data(result, pictures_of) | {"screen": screen}
+
+    write_page(
+        path,
+        "report.html",
+        results=results,
+        query=next((each.query for each in results if each.query), None),
+        titles=short_names(each.source for each in results),
+        subjects_of=subjects_of,
+        data_of=data_of,
+    )
+
+
+def _screen(result: Identification, page: Path, annotated: Path | None) -> dict[str, Any]:
+    """A video with the player's time at its first frame, a picture, or neither if it is gone."""
+    with suppress(MediaError):
+        clip = open_clip(result.source)
+        if annotated and not clip.is_photo:
+            return {"video": _relative_url(annotated, page), "origin": 0, "is_annotated": True}
+        if isinstance(clip, Video):
+            return {"video": _relative_url(clip.path, page), "origin": clip.first_stamp}
+        return {"picture": data_url(still(clip, 960))}
+    return {"origin": 0}
+
+
+def _relative_url(video: Path, page: Path) -> str:
+    try:
+        relative = Path(os.path.relpath(video, page.parent))
+    except ValueError:  # on another Windows drive
+        return video.absolute().as_uri()
+    return quote(os.fsencode(relative.as_posix()))

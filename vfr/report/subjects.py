@@ -1,5 +1,7 @@
 """A result by person and by moment, which is how every output shows it."""
 
+import colorsys
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,11 +13,6 @@ from vfr.results import Appearance, Identification
 PHOTO_SECONDS = 3
 INCOMPLETE = "[Not read whole: people may be missing]"
 _ROUNDING = 1e-4
-# Light enough for dark lettering, and clear on light and dark pages.
-_COLOURS = (
-    *("#5b9bff", "#ff9548", "#35c58b", "#f673a9", "#a98bff"),
-    *("#e5bd2e", "#2fc2dc", "#ff7268", "#97c93d", "#d982ea"),
-)
 _STRANGER_COLOUR = "#a3abba"
 
 
@@ -48,7 +45,12 @@ class Subject(_Somebody):
 
     @property
     def colour(self) -> str:
-        return _COLOURS[(self.number - 1) % len(_COLOURS)] if self.name else _STRANGER_COLOUR
+        """By name, so that it is the same in every clip. Light enough for dark lettering."""
+        if self.name is None:
+            return _STRANGER_COLOUR
+        hue, shade, *_ = hashlib.sha256(self.name.encode(errors="replace")).digest()
+        levels = colorsys.hls_to_rgb(hue / 256, 0.58 + 0.14 * shade / 256, 0.72)
+        return f"#{bytes(round(255 * each) for each in levels).hex()}"
 
 
 @dataclass(frozen=True)

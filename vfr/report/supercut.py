@@ -19,7 +19,7 @@ from vfr.media.sound import Sound
 from vfr.media.video import Video
 from vfr.progress import Progress, announced, ignore
 from vfr.records import Image, Span
-from vfr.report.film import Film, Soundtrack, writing_video
+from vfr.report.film import H264, Codecs, Film, Soundtrack, writing_video
 from vfr.report.subjects import shown_until
 from vfr.results import Identification
 from vfr.spans import joined
@@ -69,9 +69,12 @@ def _format(results: Sequence[Identification]) -> tuple[Size, Fraction]:
 class Reel:
     """Takes pieces of clips, one after another. Other shapes get black bars."""
 
-    def __init__(self, output: OutputContainer, size: Size, rate: Fraction, **x264: str) -> None:
+    def __init__(
+        self, output: OutputContainer, size: Size, rate: Fraction, codecs: Codecs = H264
+    ) -> None:
         self._canvas, self._period = Canvas(size, VIDEO_SIDE), 1 / min(float(rate), _FASTEST)
-        self._film, self._track = Film(output, size, float(rate), **x264), Soundtrack(output, 2)
+        self._film = Film(output, size, float(rate), codecs)
+        self._track = Soundtrack(output, 2, codecs.sound)
         self.frames = 0
 
     def add(self, clip: Clip, span: Span) -> None:

@@ -77,6 +77,18 @@ class ClipTables(Connection):
             self.column("SELECT id FROM clips WHERE fingerprint = ?", fingerprint), default=None
         )
 
+    def clip_starting(self, start: str) -> int | None:
+        query = "SELECT id FROM clips WHERE fingerprint BETWEEN ?1 AND ?1 || '~' LIMIT 1"
+        return max(self.column(query, start), default=None)
+
+    def listing(self) -> list[tuple[Path, int | None, str | None]]:
+        """Each file with its clip, and what is wrong with it."""
+        rows = self.execute(
+            """SELECT CAST(path AS BLOB), clip, CAST(coalesce(problem, damage) AS TEXT)
+            FROM files LEFT JOIN clips ON clip = id ORDER BY path"""
+        )
+        return [(_path(path), clip, why) for path, clip, why in rows]
+
     def fingerprint(self, clip: int) -> str:
         return self.value("SELECT fingerprint FROM clips WHERE id = ?", clip)
 

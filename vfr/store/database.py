@@ -18,7 +18,8 @@ Tables = TypeVar("Tables", bound=Connection)
 
 # Changes stay in memory up to this many pages, so readers are shut out only while they are written.
 _SPILL_PAGES = 65_536
-_SLOW_TO_MIGRATE = 50_000_000  # bytes
+# In bytes. Of a larger file, a change checks only the rows that it reads.
+_QUICK_TO_CHECK = _SLOW_TO_MIGRATE = 50_000_000
 _READ_ONLY = sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM
 # Up-to-date copies of read-only files, by path and state. Each is a nameless temporary file.
 _copies: dict[tuple[Path, int, int], Connection] = {}
@@ -116,6 +117,7 @@ class Database(Generic[Tables]):
         connection.execute("BEGIN IMMEDIATE")
         try:
             version, newest = self._version(connection, required=not create), self.format.version
+            check = check and self.path.stat().st_size <= _QUICK_TO_CHECK
             if (check or version < newest) and connection.value("PRAGMA integrity_check") != "ok":
                 raise DamageError("it fails SQLite's check")
             if version < newest:

@@ -87,6 +87,10 @@ class Tables(ClipTables):
         rows = self.execute("SELECT DISTINCT grp, home, said FROM members WHERE said != ''")
         return [(group, home, _numbers(said)) for group, home, said in rows]
 
+    def longest_track(self, clip: int) -> str | None:
+        query = "SELECT key FROM members WHERE clip = ? ORDER BY seen - start DESC LIMIT 1"
+        return max(self.column(query, clip), default=None)
+
     def companions(self, group: str) -> list[str]:
         """The groups that are ever in view together with this one."""
         return self.column(

@@ -1,0 +1,165 @@
+"""An index at a glance, for pages that must show at once however large it is."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from vfr.archive.catalogue import APPEARANCE, FILE_ID
+from vfr.archive.index import Index
+from vfr.archive.intake import WAITING
+from vfr.errors import MediaError, NotFoundError
+from vfr.media.files import stamp
+from vfr.media.names import bare
+from vfr.records import ClipInfo, Track
+from vfr.results import Identification
+from vfr.store.index import GroupRow, Tables
+from vfr.vectors import evenly
+
+# A match is worth a look if at most this share of strangers reach it, until it is this sure.
+_WORTH_A_LOOK, _BEYOND_DOUBT = 0.1, 0.95
+_FACES_SHOWN = 6
+_A_GLANCE = 1.0  # seconds that a track is worth beside its own, so that photos count
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A person with all their groups, or a group that has no name."""
+
+    name: str | None
+    group: str | None  # the largest
+    seconds: float
+    tracks: int
+    cover: str | None  # an appearance that shows them well
+    hidden_by: int | None = None  # a correction
+
+
+@dataclass(frozen=True)
+class Doubt:
+    group: str
+    name: str
+    confidence: float
+    seconds: float
+    tracks: int
+    appearances: list[str]  # a few, the best first
+
+
+@dataclass(frozen=True)
+class File:
+    source: str
+    id: str | None  # None if it has not been read
+    problem: str | None
+    is_waiting: bool  # to be read
+    duration: float | None = None
+    cover: str | None = None
+
+
+@dataclass(frozen=True)
+class Browser:
+    """An index that does not exist yet is empty."""
+
+    index: Index
+
+    def tiles(self) -> list[Tile]:
+        """Longest in view first. Names are judged by group, so a stray face counts with its own."""
+        gallery, tiles = self.index.gallery, []
+        people = defaultdict[str, list[GroupRow]](list)
+        if self.index.exists():
+            with self.index.file.catalogue() as catalogue:
+                naming = catalogue.naming
+                for row in naming.match_all():
+                    if hidden := naming.said_of(row.key).hidden:
+                        tiles.append(_tile(None, [row], hidden))
+                    elif name := naming.name(row):
+                        people[name].append(row)
+                    elif not row.is_poor:
+                        tiles.append(_tile(None, [row]))
+        names = {*people, *(gallery.keys().values() if gallery.exists() else ())}
+        tiles += [_tile(name, people[name]) for name in sorted(names)]
+        return sorted(tiles, key=lambda each: (-each.seconds, -each.tracks))
+
+    def doubts(self, limit: int) -> list[Doubt]:
+        """First those whose answer is expected to put most screen time right."""
+        if not self.index.exists():
+            return []
+        with self.index.file.catalogue() as catalogue:
+            naming, found = catalogue.naming, []
+            rows = naming.match_all() if naming.matcher else []
+            for row, match in zip(rows, naming.matches(rows) if rows else (), strict=True):
+                if match.rate <= _WORTH_A_LOOK and not naming.said_of(row.key).hidden:
+                    chance, is_named = naming.confidence(match), naming.name(row)
+                    if chance < _BEYOND_DOUBT or not is_named:
+                        size = row.seconds + _A_GLANCE * row.tracks
+                        gain = size * (1 - chance if is_named else chance)
+                        found.append((-gain, row, naming.names[match.person], chance))
+            return [
+                Doubt(row.key, name, chance, row.seconds, row.tracks, _few(catalogue.tables, row))
+                for _, row, name, chance in sorted(found)[:limit]
+            ]
+
+    def files(self, window: slice, text: str = "") -> tuple[int, list[File]]:
+        """How many files have `text` in their path, and some of them. Those with a problem lead."""
+        if not self.index.exists():
+            return 0, []
+        with self.index.file.database.reading() as tables:
+            rows = [row for row in tables.listing() if not text or bare(text) in bare(str(row[0]))]
+            rows.sort(key=lambda row: (row[2] is None) + 2 * (row[2] in WAITING))
+            return len(rows), [_file(tables, *row) for row in rows[window]]
+
+    def file(self, id: str) -> Identification:
+        """Everybody in it, under a path that is at hand if one is."""
+        with self.index.file.catalogue() as catalogue:
+            clip = _clip(catalogue.tables, id)
+            entries = [each.as_likely() for each in catalogue.of_clip(clip) if not each.is_hidden]
+            for result in sorted(catalogue.files(clip, entries), key=_is_away):
+                return result
+        raise NotFoundError(f"the index has no file {id}")
+
+    def footage(self, id: str) -> tuple[Path, ClipInfo]:
+        """Where a file is now. It must be just as it was indexed, and not another in its place."""
+        with self.index.file.database.reading() as tables:
+            for path in tables.paths(clip := _clip(tables, id)):
+                with suppress(MediaError):
+                    if stamp(path)[0] == tables.file(path)[0]:
+                        return path, tables.info(clip)
+        raise NotFoundError("this footage is offline, or has changed since it was indexed")
+
+    def track(self, appearance: str) -> Track:
+        """The one that starts an appearance, or that a tile or a doubt shows."""
+        with self.index.file.database.reading() as tables:
+            for member in tables.members("key", appearance.removeprefix(APPEARANCE)):
+                return tables.track(member)
+        raise NotFoundError(f"there is no appearance {appearance}")
+
+
+def _tile(name: str | None, rows: Sequence[GroupRow], hidden_by: int | None = None) -> Tile:
+    if not rows:
+        return Tile(name, None, 0.0, 0, None)
+    seconds, tracks = sum(each.seconds for each in rows), sum(each.tracks for each in rows)
+    return Tile(name, rows[0].key, seconds, tracks, APPEARANCE + rows[0].cover, hidden_by)
+
+
+def _few(tables: Tables, row: GroupRow) -> list[str]:
+    others = [each.key for each in tables.members("grp", row.key) if each.key != row.cover]
+    keys = row.cover, *(others[at] for at in evenly(len(others), _FACES_SHOWN - 1))
+    return [APPEARANCE + key for key in keys]
+
+
+def _file(tables: Tables, path: Path, clip: int | None, problem: str | None) -> File:
+    if clip is None:
+        return File(str(path), None, problem, problem in WAITING)
+    cover = tables.longest_track(clip)
+    id, duration = tables.fingerprint(clip)[:FILE_ID], tables.info(clip).duration
+    return File(str(path), id, problem, problem in WAITING, duration, cover and APPEARANCE + cover)
+
+
+def _clip(tables: Tables, id: str) -> int:
+    if len(id) != FILE_ID or (clip := tables.clip_starting(id)) is None:
+        raise NotFoundError(f"the index has no file {id}")
+    return clip
+
+
+def _is_away(result: Identification) -> bool:
+    return not os.path.lexists(result.source)

@@ -1,0 +1,121 @@
+"""The shapes of the answers, for the OpenAPI description. The library's `to_json` fills them."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from fastapi import Path, Query
+from fastapi.responses import JSONResponse, Response
+from pydantic import BaseModel, Field
+
+from vfr.media.limits import MAX_NAME_LENGTH
+from vfr.results import Reason, Status
+
+Id = Annotated[
+    str, Field(pattern="^(a-)?[0-9a-f]{12}$", description="A group's or an appearance's")
+]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+FileId = Annotated[str, Path(pattern="^[0-9a-f]{16}$")]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+Limit = Annotated[int, Query(ge=1, le=10_000)]
+
+
+class Json(JSONResponse):
+    """In ASCII, as the command line's is: a file's name need not be valid text."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content).encode()
+
+
+def binary(*types: str) -> dict[str, Any]:
+    """What a route needs to be described as giving files of these media types."""
+    return {"response_class": Response, "responses": {200: {"content": {t: {} for t in types}}}}
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+class Times(BaseModel):
+    start: float = Field(description="Seconds from the first frame")
+    end: float
+    start_frame: int | None = Field(description="From 0")
+    end_frame: int | None = Field(description="The first that is left out")
+    start_timecode: str | None
+    end_timecode: str | None
+
+
+class Candidate(BaseModel):
+    name: str
+    score: float
+    confidence: float | None
+
+
+class Appearance(Times):
+    track: int
+    name: str | None
+    label: str
+    score: float
+    confidence: float | None
+    reason: Reason | None
+    confirmed: bool
+    id: str | None = None
+    group: str | None = None
+
+
+class Identification(BaseModel):
+    """As `vfr identify --json` and `vfr search --json` print it."""
+
+    source: str
+    id: str | None = Field(None, description="Of an indexed file")
+    status: Status
+    message: str | None = None
+    duration: float
+    start_offset: float | None
+    frame_rate: str | None
+    start_timecode: str | None
+    shots: list[Times] | None
+    name: str | None
+    reason: Reason | None
+    candidates: list[Candidate]
+    appearances: list[Appearance]
+    screen_time: dict[str, float]
+
+
+class ShownAppearance(Appearance):
+    person: int = Field(description="Their number in this file")
+    colour: str
+    boxes: list[list[float]] = Field(description="Rows of time, x, y, width and height")
+    portrait: str
+    enrolled: str | None = None
+
+
+class Screen(BaseModel):
+    """The addresses at which a file can be seen. It has none if it is offline."""
+
+    picture: str | None = None
+    video: str | None = None
+    origin: float = Field(0, description="The video's own time at its first frame")
+    segments: str | None = None
+    segment_seconds: float | None = None
+
+
+class ShownFile(Identification):
+    size: tuple[int, int]
+    appearances: list[ShownAppearance]  # type: ignore[assignment]
+    screen: Screen
+
+
+class Choice(BaseModel):
+    face: int
+    box: list[int]
+    portrait: str = Field(description="A data URL")
+
+
+class Enrolment(BaseModel):
+    name: str
+    source: str
+    status: Literal["added", "known", "no_face", "unclear", "partial", "error"]
+    message: str | None
+    faces: int
+    warnings: list[str]
+    choices: list[Choice]

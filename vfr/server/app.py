@@ -1,0 +1,73 @@
+"""The routes, the pages, and what becomes of the library's errors."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+
+from vfr import report
+from vfr.errors import MediaError, NotFoundError, SettingsError, VfrError
+from vfr.server.answers import Json, Problem
+from vfr.server.routes import corrections, faces, files, indexing, people, search
+from vfr.server.workplace import Workplace
+
+_STATIC, _SHARED = Path(__file__).with_name("static"), Path(report.__file__).with_name("templates")
+_FILES = {
+    **{each.relative_to(_STATIC).as_posix(): each for each in _STATIC.rglob("*.*")},
+    **{name: _SHARED / name for name in ("base.css", "player.css", "player.js")},
+}
+# Windows' registry may call a script plain text.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
+_STATUSES = (NotFoundError, 404), (SettingsError | MediaError, 422), (Exception, 409)
+_PROBLEMS = {
+    400: "A body that cannot be parsed",
+    401: "No token, or a wrong one",
+    403: "A foreign Host or Origin, or a path outside the allowed folders",
+    404: "No such person, group, appearance, file or correction",
+    409: "The gallery or the index does not allow it now",
+    413: "Over the size limit",
+    422: "A wrong value, or an upload that cannot be read",
+}
+
+
+def create_app(workplace: Workplace) -> FastAPI:
+    """It needs a `Guard` in front. FastAPI's own pages are off, as they load from other sites."""
+    problems: Any = {n: {"model": Problem, "description": text} for n, text in _PROBLEMS.items()}
+    app = FastAPI(
+        title="vfr",
+        summary="Who is in this video, and when",
+        version=version("vfr"),
+        docs_url=None,
+        redoc_url=None,
+        default_response_class=Json,
+        responses=problems,
+        generate_unique_id_function=lambda route: route.name,
+        dependencies=[Security(HTTPBearer(auto_error=False))],
+        exception_handlers={VfrError: _failed, OSError: _failed, RequestValidationError: _invalid},
+    )
+    app.state.workplace = workplace
+    for module in (people, faces, corrections, files, search, indexing):
+        app.include_router(module.router, prefix="/api", tags=[module.__name__.split(".")[-1]])
+
+    @app.get("/", include_in_schema=False)
+    @app.get("/static/{name:path}", include_in_schema=False)
+    async def page(name: str = "index.html") -> FileResponse:
+        if (path := _FILES.get(name)) is None:
+            raise NotFoundError("there is no such page")
+        return FileResponse(path, media_type=_TYPES.get(path.suffix))
+
+    return app
+
+
+async def _failed(_: Request, error: Exception) -> Json:
+    status = next(status for kind, status in _STATUSES if isinstance(error, kind))
+    return Json({"detail": str(error)}, status)
+
+
+async def _invalid(_: Request, error: RequestValidationError) -> Json:
+    faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+    return Json({"detail": "; ".join(faults)}, 422)
