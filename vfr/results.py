@@ -169,7 +169,7 @@ class Enrolment:
     faces: int = 0
     bystanders: int = 0  # other people in it, who were left out
     warnings: tuple[str, ...] = ()
-    choices: tuple[Choice, ...] = ()  # if it is unclear which face is meant
+    choices: tuple[Choice, ...] = ()  # if it shows several faces
 
     @property
     def is_whole(self) -> bool:

@@ -32,6 +32,18 @@ class Videos:
             _repeat(encoded, path, seconds)
         return path
 
+    def looped(self, clip: Path, seconds: int, *, grain: bool = False) -> Path:
+        """A clip's own packets again and again, or with `grain` those of a 720p copy."""
+        name = f"{clip.parent.name}{'-720p' * grain}"
+        encoded, path = (self._folder / f"{name}{end}.mp4" for end in ("", f"-{seconds}"))
+        if grain and not encoded.exists():
+            rng, source = np.random.default_rng(0), open_clip(clip)
+            pictures = (cv2.resize(each.image, (1280, 720)) for each in source.frames())
+            _encode(encoded, (_grainy(each, rng) for each in pictures), Fraction(source.frame_rate))
+        if not path.exists():
+            _repeat(encoded if grain else clip, path, seconds)
+        return path
+
     def _frames(self, kind: str, size: tuple[int, int]) -> Iterator[Image]:
         rng = np.random.default_rng(0)
         talkers = sorted((self._video / "grid").glob("*/*.mpg"))
@@ -46,7 +58,6 @@ class Videos:
         ]
         length = _ENCODED_SECONDS * RATE // len(shots)
         pictures = (each for shot in shots for each in islice(cycle(shot + shot[::-1]), length))
-        grain = np.empty((*size[::-1], 1), np.int16)
         for index, picture in enumerate(pictures):
             height, width = picture.shape[:2]
             zoom, time = size[1] / height, index / RATE
@@ -54,16 +65,18 @@ class Videos:
             if kind == "handheld":
                 warp[:, 2] += size[1] * 0.04 * np.sin([1.9 * time, 1.3 * time])
             image = cv2.warpAffine(picture, warp, size, borderMode=cv2.BORDER_REPLICATE)
-            if kind not in ("clean", "cuts"):
-                # Enlarged pictures lack a camera's noise, and so decode unusually fast.
-                grain[:] = rng.standard_normal(grain.shape, np.float32) * 7
-                image = np.clip(image + grain, 0, 255).astype(np.uint8)
-            yield image
+            yield image if kind in ("clean", "cuts") else _grainy(image, rng)
 
 
-def _encode(path: Path, frames: Iterator[Image]) -> None:
+def _grainy(image: Image, rng: np.random.Generator) -> Image:
+    """Enlarged pictures lack a camera's noise, and so decode unusually fast."""
+    grain = (rng.standard_normal((*image.shape[:2], 1), np.float32) * 7).astype(np.int16)
+    return np.clip(image + grain, 0, 255).astype(np.uint8)
+
+
+def _encode(path: Path, frames: Iterator[Image], rate: Fraction | int = RATE) -> None:
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", RATE)
+        stream = container.add_stream("libx264", rate)
         stream.thread_type = "FRAME"  # as x264 has it; PyAV would cut each frame into slices
         for index, image in enumerate(frames):
             if index == 0:
@@ -73,17 +86,18 @@ def _encode(path: Path, frames: Iterator[Image]) -> None:
 
 
 def _repeat(source: Path, path: Path, seconds: int) -> None:
-    with av.open(str(path), "w") as output:
-        for start in range(0, seconds, _ENCODED_SECONDS):
-            with av.open(str(source)) as container:
-                if start == 0:
-                    stream = output.add_stream_from_template(container.streams.video[0])
-                packets = (each for each in container.demux(video=0) if each.size)
-                for packet in islice(packets, (seconds - start) * RATE):
-                    shift = int(Fraction(start) / packet.time_base)
-                    packet.pts, packet.dts, packet.stream = (
-                        packet.pts + shift,
-                        packet.dts + shift,
-                        stream,
-                    )
-                    output.mux(packet)
+    with av.open(str(source)) as container, av.open(str(path), "w") as output:
+        own = container.streams.video[0]
+        stream, shift = output.add_stream_from_template(own), 0
+        while True:
+            container.seek(0)
+            packets = [each for each in container.demux(own) if each.size]
+            first, last = min(each.pts for each in packets), max(packets, key=lambda each: each.pts)
+            length = last.pts + last.duration - first
+            for packet in packets:
+                packet.pts, packet.dts = packet.pts + shift - first, packet.dts + shift - first
+                if packet.dts * own.time_base >= seconds:
+                    return
+                packet.stream = stream
+                output.mux(packet)
+            shift += length

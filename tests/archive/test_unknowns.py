@@ -1,3 +1,6 @@
+import html
+import re
+import shlex
 import shutil
 import sqlite3
 from pathlib import Path
@@ -124,3 +127,24 @@ def test_a_gallery_that_cannot_be_changed_costs_no_track(index, monkeypatch):
     monkeypatch.setattr("vfr.store.gallery.Tables.remove", refuse)
     assert run("gallery", "remove", "alice", "--index", index.path, "--yes").exit_code == 1
     assert len(index.search("alice")) == 3
+
+
+def test_the_contact_sheet_has_a_command_that_works_and_owns_up(index):
+    Path("bad.mp4").write_text("no video")
+    index.add("bad.mp4")
+    index.path.rename("my own.vfrx")
+    run(
+        "unknowns",
+        "--index",
+        "my own.vfrx",
+        "--gallery",
+        "new.vfr",
+        "--limit",
+        1,
+        "--report",
+        "a.html",
+    )
+    page = html.unescape(Path("a.html").read_text())
+    assert "bad.mp4" in page and "there are more" in page
+    assert run(*shlex.split(re.search("<code>vfr (.*)</code>", page)[1])).exit_code == 0
+    assert "NAME" in run("gallery", "list", "--gallery", "new.vfr").stdout

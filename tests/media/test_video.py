@@ -246,3 +246,17 @@ def test_real_footage_is_read_whole():
     assert len(paths) > 10
     for clip in map(open_clip, paths):
         assert len(list(clip.frames(7.5))) > 20 and clip.damage is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", VIDEOS)
+def test_a_span_gives_the_very_same_frames(name, video):
+    every, clip = list(open_clip(video(name)).frames()), open_clip(video(name))
+    for first, last in ((63, 71), (0, 3), (97, 100)):
+        frames = list(clip.frames(None, (first / RATE, last / RATE)))
+        assert [each.time for each in frames] == approx([each.time for each in every[first:last]])
+        assert (
+            max(difference(a.image, b.image) for a, b in zip(frames, every[first:], strict=False))
+            < SAME
+        )
+        assert clip.damage is None

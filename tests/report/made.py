@@ -44,7 +44,9 @@ def appearance(track, label, start, end, box=(40, 40, 30, 30), speed=0, template
 def result(*spans, source="clip.mp4", duration=10.0, status="ok", message=None):
     """Each span is the arguments of an `appearance`, after the track."""
     appearances = tuple(appearance(track, *span) for track, span in enumerate(spans, start=1))
-    return Identification(Path(source), status, message, duration, appearances=appearances)
+    return Identification(
+        Path(source), status, message, duration, (128, 96), appearances=appearances
+    )
 
 
 def awkward(**how):

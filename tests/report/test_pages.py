@@ -5,8 +5,9 @@ from base64 import b64decode
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.browsers import chromium
 from tests.clips import moving_pictures, write_photo, write_video
 from tests.command import run
 from tests.report.made import AWKWARD_NAMES, awkward, result
@@ -15,15 +16,11 @@ from vfr.report.outputs import Outputs
 
 pytestmark = pytest.mark.slow
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+    with chromium() as own:
+        yield own
 
 
 @pytest.fixture
@@ -181,3 +178,93 @@ def test_gallery_show_writes_nothing_for_an_unknown_person(demo, tmp_path):
     done = run("gallery", "show", "zed", "--gallery", demo / "gallery.vfr", "-o", tmp_path / "x")
     assert (done.exit_code, list(tmp_path.iterdir())) == (1, [])
     assert "zed is not in" in done.stderr
+
+
+def test_boxes_follow_the_faces_and_the_one_clicked_stands_out(report, tmp_path):
+    spans = ("ann", 1, 9, (8, 40, 16, 24), 4), ("bo", 5, 7, (96, 48, 32, 24))
+    page = report(result(*spans, source=ten_seconds(tmp_path / "a.mp4")))
+    page.click(".match[data-track='2']")
+    assert_shows(page, 5)
+    expect(page.locator(".box.chosen")).to_have_text("bo")
+    video, box = (page.locator(each).bounding_box() for each in ("video", ".box[data-label=ann]"))
+    place = box["x"] - video["x"], box["y"] - video["y"], box["width"], box["height"]
+    assert [128 * each / video["width"] for each in place] == pytest.approx(
+        [24, 40, 16, 24], abs=0.5
+    )
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_long_names_are_whole_and_a_seek_is_in_view(report, tmp_path, width):
+    names = [f"Alexandra Konstantinopoulou-{end}" for end in "ABCDEFGH"]
+    page = report(
+        result(
+            *((name, at, at + 1) for at, name in enumerate(names)),
+            source=ten_seconds(tmp_path / "a.mp4"),
+        )
+    )
+    page.set_viewport_size({"width": width, "height": 600})
+    assert page.locator(".name").evaluate_all(
+        "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.click(".bar[data-track='8']")
+    expect(page.locator("video")).to_be_in_viewport(ratio=0.95)
+
+
+def test_a_searchs_report_speaks_only_of_matches(report):
+    found = result(("ann", 0, 1), ("unknown", 2, 3))
+    likely = replace(found.appearances[1], label="ann?", likely="ann")
+    found = replace(found, appearances=(found.appearances[0], likely), query="ann")
+    page = report([found, result(source="cut.mp4", status="partial", message="cut short")])
+    expect(page.locator("h1")).to_have_text("Search for ann")
+    expect(page.locator("nav td:last-child").first).to_have_text("10.0 s · 1 match · 1 likely")
+    assert not {"stranger", "strangers", "face"} & set(page.inner_text("main").split())
+
+
+def test_the_picker_warns_of_another_length_and_can_be_used_again(report, tmp_path):
+    page = report(result(("ann", 1, 2), source=tmp_path / "gone.mp4"))
+    page.set_input_files("[type=file]", write_video(tmp_path / "other.mp4", moving_pictures(9)))
+    expect(page.locator(".notice")).to_contain_text("lasts 0.4 s")
+    with page.expect_file_chooser() as chooser:
+        page.click("text=Choose another video")
+    chooser.value.set_files(ten_seconds(tmp_path / "copy.mp4"))
+    expect(page.locator(".notice")).to_be_hidden()
+
+
+def test_one_filter_and_one_colour_for_all_clips(report):
+    first = result(("ann", 0, 5), ("José", 5, 6), source="day1/clip.mp4")
+    page = report(
+        [
+            first,
+            result(("José", 0, 9), source="day2/clip.mp4"),
+            result(("ann", 0, 1), source="c.mp4"),
+        ]
+    )
+    expect(page.locator("h2")).to_have_text(["day1/clip.mp4", "day2/clip.mp4", "c.mp4"])
+    page.fill(".filter", "jose")
+    expect(page.locator(".match:visible .name")).to_have_text(["José"] * 2)
+    expect(page.locator(".clip:visible")).to_have_count(2)
+    colours = page.locator(".bar").evaluate_all(
+        "all => all.map(e => getComputedStyle(e).backgroundColor)"
+    )
+    assert colours[0] == colours[3] != colours[1] == colours[2]
+
+
+def test_a_zoomed_timeline_follows_the_video(report, tmp_path):
+    page = report(result(("ann", 0, 10), source=ten_seconds(tmp_path / "a.mp4")))
+    assert_shows(page, 0)
+    page.fill(".zoom", "1")
+    page.evaluate("document.querySelector('video').currentTime = 8")
+    page.locator(".timeline").scroll_into_view_if_needed()
+    expect(page.locator(".playhead")).to_be_in_viewport()
+    assert page.evaluate("document.querySelector('.timeline').scrollLeft") > 1000
+
+
+def test_the_gallery_page_says_which_file_a_face_is_from(visit, demo, tmp_path):
+    for day, clip in (("day1", "videos/person05.mp4"), ("day2", "person05-again.mp4")):
+        (tmp_path / "ann" / day).mkdir(parents=True)
+        shutil.copy(demo / clip, tmp_path / "ann" / day / "clip.mp4")
+    Gallery(gallery := tmp_path / "g.vfr").enroll(tmp_path / "ann", name="ann", recipe="classic")
+    run("gallery", "show", "--gallery", gallery, "-o", tmp_path / "a.html")
+    captions = visit(tmp_path / "a.html").locator("figcaption").all_inner_texts()
+    assert set(captions) == {"day1/clip.mp4", "day2/clip.mp4"}

@@ -109,7 +109,7 @@ class Naming:
         return bool(self.matcher) and self.is_sure(group, _LIKELY)
 
     def match_all(self) -> list[GroupRow]:
-        """Every group, longest first. When most people are wanted, this is quicker than searches."""
+        """Every group, longest first. For many people, this is quicker than their searches."""
         groups, self._everybody = list(self._tables.groups()), defaultdict(list)
         for group, match in zip(groups, self.matches(groups) if self.matcher else (), strict=False):
             for person in self._shown(match):

@@ -53,7 +53,7 @@ def warn_of(result: "Enrolment | Identification | Indexed") -> None:
     if not result.is_whole:
         level = "Error" if result.status == "error" else "Warning"
         warn(f"{level}: {result.source}: {result.message}")
-        for choice in getattr(result, "choices", ()) if result.status == "unclear" else ():
+        for choice in getattr(result, "choices", ()) if result.status != "partial" else ():
             warn(f"  --face {choice}")
     for warning in getattr(result, "warnings", ()):
         warn(f"Warning: {result.source}: {warning}")

@@ -73,9 +73,10 @@ def read_clips(
             advice = damage or turning_advice(result.source, recipe.detector)
             message = f"no face found; {advice or 'use a clip that shows one from the front'}"
             return replace(result, status="error" if damage else "no_face", message=message), None
+        choices = subject.choices if len(subject.choices) > 1 else ()
         if fault := _too_poor(subject, recipe):
             message = f"the face is too {fault} to identify anybody; use a better picture"
-            return replace(result, status="no_face", message=message), None
+            return replace(result, status="no_face", message=message, choices=choices), None
         source = source_of(
             content + fragment,
             Path(f"{part.shown_as or result.source}{fragment}"),
@@ -83,7 +84,7 @@ def read_clips(
             recipe,
         )
         result = Enrolment(*clips[place], "added", damage, faces, len(subject.choices) - 1)
-        result = replace(result, choices=subject.choices) if result.bystanders else result
+        result = replace(result, choices=choices)
         entry = Entry(place, source, subject.snapshots, subject.vectors, subject.is_clear)
         return replace(result, status="partial") if damage else result, entry
 

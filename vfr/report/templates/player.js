@@ -92,7 +92,7 @@ export class Player {
     this.#boxes.clear();
     fill(this.overlay);
     this.count.textContent = clip.appearances.length;
-    const legend = h(".legend.muted", {}, ["Seen", "Enrolled", "Confidence"].map((text) => h("span", {}, text)));
+    const legend = h(".legend.muted", {}, ["Seen", "Enrolled"].map((text) => h("span", {}, text)));
     const nobody = h("p.muted", {}, `No face was found${clip.message ? " in the part that could be read" : ""}.`);
     fill(this.list, people.length ? legend : nobody, people.flat().map((each) => this.#views.get(each)[0]));
     if (this.axis) fill(this.lanes, this.axis, this.#shots(), people.map((own) => this.#lane(own)), this.playhead);
@@ -169,7 +169,7 @@ export class Player {
     const share = (part, whole) => `${(100 * part) / whole}%`;
     Object.assign(box.style, { left: share(x, across), top: share(y, down), width: share(width, across), height: share(height, down) });
     box.classList.toggle("chosen", each.track === this.#chosen);
-    box.classList.toggle("high", y < 0.09 * down);
+    box.classList.toggle("high", y < 0.25 * down && y < down - y - height);
     box.classList.toggle("right", x + width / 2 > 0.66 * across);
   }
 
@@ -189,8 +189,8 @@ export class Player {
     const button = h("button.match", { "data-track": each.track, style: { "--colour": each.colour }, onclick: () => this.choose(each) },
       face("seen", each.portrait, "As seen"),
       each.enrolled ? face("enrolled", each.enrolled, "As enrolled") : h("span.face.nobody", { "aria-hidden": "true" }, each.name ? "" : "?"),
-      h("span.about", {}, label(each), this.clip.duration > 0 && h("span.muted", {}, span(each))),
-      each.name ? h("span.confidence", {}, sureness(each)) : h("span.reason.muted", {}, each.enrolled ? "likely" : each.reason));
+      h("span.about", {}, label(each), this.clip.duration > 0 && h("span.muted", {}, span(each)),
+        each.name ? h("span.confidence", { title: "Confidence" }, sureness(each)) : h("span.reason.muted", {}, each.enrolled ? "likely" : each.reason)));
     const correct = this.onFace && h("button.correct", { "aria-label": `Correct ${each.label}`, onclick: () => this.onFace(each) }, "Correct");
     return h(".entry", { "data-label": each.label }, button, correct);
   }

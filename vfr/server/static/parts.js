@@ -7,7 +7,7 @@ const TOAST_SECONDS = 9;
 let toastTimer;
 
 export const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
-export const extent = (seconds, count) => (seconds ? duration(seconds) : counted(count, "photo"));
+export const extent = (seconds, count) => (seconds ? duration(seconds).replaceAll(" ", "\u00a0") : counted(count, "photo"));
 export const fileName = (path) => path.split(/[\\/]/).at(-1);
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replaceAll("`", "");
 export const link = (page, query) => address(`#/${page}`, query);
