@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vfr.api import Session, Task, calibrate, enroll, identify, identify_all
+    from vfr.api import calibrate, enroll, identify, identify_all
     from vfr.archive import Index
     from vfr.errors import AmbiguousError, CancelledError, NotFoundError, VfrError, VfrWarning
     from vfr.evaluation import Evaluation, Protocol, evaluate, load_dataset, save_evaluation
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from vfr.report.outputs import Outputs
     from vfr.report.people import show_gallery
     from vfr.results import Appearance, Candidate, Enrolment, Event, Identification, Person, Reason
+    from vfr.session import Session, Task
     from vfr.watching import Recogniser, watch
 
 __all__ = [  # noqa: RUF022
@@ -23,7 +24,10 @@ __all__ = [  # noqa: RUF022
 ]  # fmt: skip
 
 # Imported on first use, so that `vfr.plda` and the command's help load no video library.
-_HOMES = "errors", "results", "api", "watching", "report.outputs", "report.people", "evaluation"
+_HOMES = (
+    *("errors", "results", "api", "watching", "session"),
+    *("report.outputs", "report.people", "evaluation"),
+)
 
 
 def __getattr__(name: str) -> Any:

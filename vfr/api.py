@@ -1,30 +1,22 @@
-"""The main jobs as single calls, and a session for a program that runs them for long."""
+"""The main jobs as single calls."""
 
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from vfr.archive import Index
-from vfr.errors import MediaError, notify, require
+from vfr.errors import MediaError, require
 from vfr.gallery import Gallery, GalleryLike
-from vfr.gallery.derived import RefittedError
+from vfr.identifier import Identifier
 from vfr.jobs import in_threads
-from vfr.matching.assignment import Policy
-from vfr.matching.timeline import decide
 from vfr.media import find_probes
 from vfr.media.paths import AnyPath, Paths, as_path, as_paths
 from vfr.pipeline.chain import examine
-from vfr.pipeline.orientation import turning_advice
-from vfr.progress import Meter, Progress, announced, ignore
+from vfr.progress import Progress, announced, ignore
 from vfr.results import Enrolment, Identification
 from vfr.wording import some
-
-Result = TypeVar("Result")
 
 
 class Options(TypedDict, total=False):
@@ -34,6 +26,8 @@ class Options(TypedDict, total=False):
     closed_set: bool
     false_accept: float
     every_frame: bool
+    shortest: float
+    scheduler: str | None
     progress: Progress | None
 
 
@@ -46,57 +40,22 @@ def enroll(
 
 def identify(probe: AnyPath, gallery: GalleryLike = None, **how: Unpack[Options]) -> Identification:
     """Who appears when in one video, photo or folder of frames. Raises if it cannot be read."""
-    job = _Identifier(gallery, **how)
-    (path,) = announced([as_path(probe)], job.progress)
-    try:
-        return job.identify(path)
-    except MediaError as error:
-        raise type(error)(f"{path}: {error}") from error
+    path = as_path(probe)
+    (outcome,) = Identifier(gallery, **how).outcomes([path])
+    if isinstance(outcome, MediaError):
+        raise type(outcome)(f"{path}: {outcome}") from outcome
+    return outcome
 
 
 def identify_all(
     probes: Paths, gallery: GalleryLike = None, **how: Unpack[Options]
 ) -> Iterator[Identification]:
     """A result for each clip in `probes`, in order. One that cannot be read has status `error`."""
-    job = _Identifier(gallery, **how)
-    return in_threads(job.result, announced(find_probes(as_paths(probes)), job.progress))
-
-
-class _Identifier:
-    def __init__(
-        self,
-        gallery: GalleryLike,
-        *,
-        models: AnyPath | None = None,
-        closed_set: bool = False,
-        false_accept: float = 0.01,
-        every_frame: bool = False,
-        progress: Progress | None = None,
-    ) -> None:
-        self._policy, self._every_frame = Policy(false_accept, closed_set), every_frame
-        self._gallery, self.progress = Gallery.of(gallery, models), progress or ignore
-        self._gallery.fitted()  # refuses a bad gallery now, not at the first result
-
-    def identify(self, path: Path) -> Identification:
-        _, recipe, matcher = self._gallery.fitted()
-        how: Any = {"every_frame": self._every_frame, "progress": self.progress}
-        try:
-            footage = examine(path, recipe.front_end, scoring=matcher.scoring, **how)
-        except RefittedError:
-            return self.identify(path)
-        finally:
-            self.progress(path, 1)
-        calibrator = matcher.linker.calibrator
-        is_blind = all(calibrator.is_unrecognisable(track.template) for track in footage.tracks)
-        if is_blind and (advice := turning_advice(path, recipe.detector)):
-            notify(f"{path}: {advice}")
-        return decide(path, footage, matcher, self._policy)
-
-    def result(self, path: Path) -> Identification:
-        try:
-            return self.identify(path)
-        except MediaError as error:
-            return Identification(path, "error", str(error))
+    identifier, paths = Identifier(gallery, **how), find_probes(as_paths(probes))
+    return (
+        Identification(path, "error", str(each)) if isinstance(each, MediaError) else each
+        for path, each in zip(paths, identifier.outcomes(paths), strict=True)
+    )
 
 
 @dataclass(frozen=True)
@@ -141,49 +100,3 @@ def calibrate(
     threshold = matcher.calibrator.threshold(0.01)
     before, after = (int((scores >= threshold + rise).sum()) for rise in (0, offset))
     return Calibrated(len(scores), before, after, tuple(unread))
-
-
-class Task(Meter, Generic[Result]):
-    """Work in a thread of its own. After `cancel`, `result` raises CancelledError."""
-
-    def __init__(self, work: Callable[[Progress], Result]) -> None:
-        super().__init__()
-        future: Future[Result] = Future()
-        self.result, self.is_finished = future.result, future.done
-
-        def run() -> None:
-            try:
-                future.set_result(work(self))
-            except Exception as error:
-                future.set_exception(error)
-
-        threading.Thread(target=run, name="vfr-task", daemon=True).start()
-
-
-class Session:
-    """A gallery, with its models in memory, and an index. Neither need exist yet.
-
-    Any thread may use it, and it follows changes that other programs make.
-    """
-
-    def __init__(
-        self,
-        gallery: GalleryLike = None,
-        index: AnyPath | None = None,
-        models: AnyPath | None = None,
-    ) -> None:
-        self.gallery = Gallery.of(gallery, models)
-        self.index = Index(index, self.gallery)
-
-    def enroll(self, paths: Paths, **how: Any) -> list[Enrolment]:
-        """As `Gallery.enroll`, but a new gallery takes the recipe of the index, if there is one."""
-        if self.index.exists() and not self.gallery.exists():
-            self.gallery.create(self.index.file.refreshed())
-        return self.gallery.enroll(paths, **how)
-
-    def identify(self, probes: Paths, **how: Unpack[Options]) -> list[Identification]:
-        return list(identify_all(probes, self.gallery, **how))
-
-    def start(self, job: Callable[..., Result], *args: Any, **how: Any) -> Task[Result]:
-        """Run any method that takes `progress`, such as `self.index.add`, in the background."""
-        return Task(lambda progress: job(*args, progress=progress, **how))

@@ -29,9 +29,19 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 
+def cores() -> int:
+    """That this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def needs_processes() -> bool:
+    """Whether threads would leave cores idle."""
+    return cores() > _MOST_THREADS
+
+
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """The results in order, working only a little ahead of the consumer."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(cores(), _MOST_THREADS)
     pool = futures.ThreadPoolExecutor(threads)
     pending: deque[futures.Future[Result]] = deque()
     try:
@@ -54,22 +64,26 @@ def run_jobs(
     items: Iterable[Item],
     *,
     scheduler: str | None = None,
+    threads: bool = False,
     if_fatal: Callable[[Item], Result] = _give_up,
     waiting: Callable[[Item], None] = lambda _: None,
+    alone: Callable[[Item], Result] | None = None,
 ) -> Generator[tuple[Item, Result], None, None]:
     """Each item with its result, as they complete. An exception in `work` ends them all.
 
-    Both go to other processes, so they should be small: paths and a recipe. A job whose worker
-    dies is tried again, and if it is what kills them, `if_fatal` gives its result. `waiting` is
-    called again and again with an item in hand, and may raise to stop them all.
+    Unless they run in `threads`, both go to other processes, so they should be small: paths and a
+    recipe. A job whose worker dies is tried again,
+    and if it is what kills them, `if_fatal` gives its result. `waiting` is
+    called again and again with an item in hand, and may raise to stop them all. A single item is
+    done in this thread, by `alone` if that is given.
     """
     items = iter(items)
     first = list(islice(items, 2))
     if not first or (len(first) == 1 and scheduler is None):
-        yield from ((item, work(item)) for item in first)
+        yield from ((item, (alone or work)(item)) for item in first)
         return
     items = chain(first, items)
-    pool = _Cores() if scheduler is None else _Cluster(scheduler)
+    pool = _Cluster(scheduler) if scheduler else _Threads() if threads else _Cores()
     with closing(pool):
         pending: dict[Any, Item] = {}
         while True:
@@ -83,6 +97,25 @@ def run_jobs(
             for future in finished:
                 item = pending.pop(future)
                 yield item, pool.result(future, partial(work, item), partial(if_fatal, item))
+
+
+class _Threads:
+    """They start at once, and share the networks."""
+
+    def __init__(self) -> None:
+        self._executor = futures.ThreadPoolExecutor(self.size())
+
+    def size(self) -> int:
+        return min(cores(), _MOST_THREADS)
+
+    def submit(self, job: Callable[[], Any]) -> Any:
+        return self._executor.submit(job)
+
+    def result(self, future: Any, job: Callable[[], Any], if_fatal: Callable[[], Any]) -> Any:
+        return future.result()
+
+    def close(self) -> None:
+        self._executor.shutdown(wait=False, cancel_futures=True)
 
 
 class _Cores:

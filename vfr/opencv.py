@@ -60,7 +60,7 @@ def resize(image: Image, width: int, height: int) -> Image:
     """Resize without aliasing. Halving is several times quicker than a general area filter."""
     if image.shape[1] >= 6 * width and image.shape[0] >= 6 * height:
         # Sixteen pixels say enough about each that is made.
-        image = cv2.resize(image, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST_EXACT)
+        image = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
     while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
         half = image.shape[1] // 2, image.shape[0] // 2
         image = cv2.resize(image[: 2 * half[1], : 2 * half[0]], half, interpolation=cv2.INTER_AREA)

@@ -155,6 +155,7 @@ class TrackChunk:
     end: float
     samples: tuple[Sample, ...]
     is_last: bool
+    is_confirmed: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,6 +173,9 @@ class Track:
     portrait: bytes  # a small JPEG of the best face
     samples: tuple[Sample, ...] = ()  # a varied few, if any were asked for
     scores: Floats | None = None  # the scorer's, one a person, if it was scored
+    crops: tuple[Snapshot, ...] = ()  # in place of `samples`, on its way into an index
+    # False for what is a face only if it joins a track of the next or the last piece of its clip.
+    is_confirmed: bool = True
 
     @property
     def start(self) -> float:
@@ -201,6 +205,7 @@ class ClipInfo:
     shots: tuple[float, ...] | None = None  # when each starts
     # What each picture is known by elsewhere: a folder's frames' fingerprints, or a photo's pixels.
     pictures: tuple[str, ...] = ()
+    shortest: float | None = None  # the shortest appearance that was sure to be found
 
     @property
     def timebase(self) -> Timebase | None:

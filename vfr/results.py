@@ -103,6 +103,7 @@ class Identification:
     start_offset: float | None = None
     timebase: Timebase | None = None
     shots: tuple[float, ...] | None = None  # when each starts
+    shortest: float | None = None  # the shortest appearance that was sure to be found
     query: str | None = None  # what a search asked for, if it left anybody out
     id: str | None = None  # in an index: the start of its content's SHA-256
 
@@ -130,6 +131,7 @@ class Identification:
             "start_offset": self.start_offset and round(self.start_offset, 3),
             "frame_rate": base and f"{base.rate.numerator}/{base.rate.denominator}",
             "start_timecode": base and base.timecode(0),
+            "shortest": self.shortest,
             "shots": self.shots and [_times(*shot, base) for shot in shots],
             "name": self.name,
             "reason": self.reason,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import vfr
-from vfr.archive import Index, intake
+from vfr.archive import Index, reading
 from vfr.demo import film, write_clip
 
 ALICE, BOB, CAROL = 5, 27, 34
@@ -36,14 +36,14 @@ def studio(tmp_path_factory):
 @pytest.fixture
 def decoded(monkeypatch):
     """The names of the files that indexing decodes. It does so in this process."""
-    names, examine = [], intake.examine
+    names, examine = [], reading.examine
 
     def counting(path, *args, **options):
         names.append(path.name)
         return examine(path, *args, **options)
 
-    monkeypatch.setattr(intake, "examine", counting)
-    monkeypatch.setattr(intake, "run_jobs", lambda work, jobs, **_: ((j, work(j)) for j in jobs))
+    monkeypatch.setattr(reading, "examine", counting)
+    monkeypatch.setattr(reading, "run_jobs", lambda work, jobs, **_: ((j, work(j)) for j in jobs))
     return names
 
 

@@ -6,7 +6,7 @@ import pytest
 import vfr
 from tests.shared import ARCFACE, VIDEO, needs_shared
 from vfr.demo import film, write_clip
-from vfr.media import open_clip
+from vfr.media import Pace, open_clip
 from vfr.store.database import Database
 from vfr.store.index import FORMAT
 from vfr.watching.recogniser import SHARE_OF_RATE
@@ -39,7 +39,7 @@ def by_search(clips, gallery, folder):
 def by_watch(clips, gallery):
     recogniser, names = vfr.Recogniser(gallery, false_accept=RATE / SHARE_OF_RATE), set()
     for clip in clips:
-        frames = open_clip(clip).frames(7.5)
+        frames = open_clip(clip).frames(Pace())
         events = [event for frame in frames for event in recogniser.push_frame(frame)]
         names |= {(clip, event.name) for event in events + recogniser.flush() if event.name}
     return names

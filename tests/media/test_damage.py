@@ -22,7 +22,7 @@ from tests.clips import (
     write_video,
 )
 from vfr.errors import MediaError
-from vfr.media import open_clip, open_container
+from vfr.media import Pace, open_clip, open_container
 
 # These lose their index, or all their frames, with their second half.
 ALL_OR_NOTHING = ("h264.mp4", "UPPER.MOV", "animated.webp")
@@ -40,7 +40,7 @@ def copy_of(video, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rate", [None, 7.5])
+@pytest.mark.parametrize("rate", [None, Pace()])
 @pytest.mark.parametrize("harm", HARMS)
 @pytest.mark.parametrize("name", SURVIVORS)
 def test_a_harmed_file_gives_what_is_left_and_says_so(name, harm, rate, copy_of, pictures):
@@ -205,7 +205,7 @@ def test_seeded_corruptions_give_sound_frames_or_a_clear_error(number, name, tmp
         for seed in range(number * 8, number * 8 + 8):
             path.write_bytes(corrupt(data, seed))
             try:
-                frames = list(open_clip(path).frames(7.5))
+                frames = list(open_clip(path).frames(Pace()))
             except MediaError as error:
                 assert len(str(error).splitlines()) == 1
             else:

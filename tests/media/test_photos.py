@@ -20,13 +20,13 @@ from tests.faces import scene
 from tests.shared import IMAGES, VIDEO, needs_shared
 from vfr.demo import PEOPLE
 from vfr.errors import MediaError
-from vfr.media import find_probes, frame_times, is_frame_folder, open_clip
+from vfr.media import Pace, find_probes, frame_times, is_frame_folder, open_clip
 
 
 @pytest.mark.parametrize("name", PHOTOS)
 def test_every_variant_gives_the_clean_picture(name, tmp_path, pictures):
     clip = open_clip(PHOTOS[name](tmp_path / name, pictures[0]))
-    (frame,) = clip.frames(7.5)
+    (frame,) = clip.frames(Pace())
     assert (clip.is_photo, clip.size, clip.duration, clip.damage) == (True, (128, 96), 0, None)
     assert (frame.image.shape, frame.image.dtype, frame.time) == ((96, 128, 3), np.uint8, 0)
     assert difference(frame.image, pictures[0]) < SAME
@@ -126,7 +126,7 @@ def test_a_frame_folder_plays_in_natural_order(tmp_path, pictures):
     assert [frame.time for frame in frames] == frame_times(tmp_path) == approx(np.arange(75) / 25)
     assert (clip.size, clip.duration, clip.damage) == ((128, 96), 3, None)
     assert not clip.stills and not clip.is_photo
-    sampled = [round(frame.time * 25) for frame in clip.frames(7.5)]
+    sampled = [round(frame.time * 25) for frame in clip.frames(Pace())]
     assert sampled == [*range(50), *range(52, 74, 3), 74]
 
 
@@ -142,7 +142,7 @@ def test_one_bad_frame_is_left_out_and_named(tmp_path, pictures, bad, harm):
 def test_unrelated_numbered_photos_are_stills_and_none_is_skipped(tmp_path):
     photos = [moving_pictures(1, (32, 32), seed)[0] for seed in range(60)]
     clip = open_clip(write_frames(tmp_path, photos, "IMG_{:04}.jpg"))
-    assert clip.stills and len(list(clip.frames(7.5))) == 60
+    assert clip.stills and len(list(clip.frames(Pace()))) == 60
 
 
 @pytest.mark.parametrize("burst", [1, 2, 3, 5, 8])

@@ -14,7 +14,7 @@ from pytest import approx
 from tests.clips import RATE, SAME, VIDEOS, difference, moving_pictures, write_video
 from tests.shared import VIDEO, needs_shared
 from vfr.errors import SettingsError
-from vfr.media import Clock, find_probes, frame_times, open_clip, open_container
+from vfr.media import Clock, Pace, find_probes, frame_times, open_clip, open_container
 from vfr.media.background import read_ahead
 from vfr.media.decode import Decoder
 from vfr.media.sampling import Sampler
@@ -44,7 +44,7 @@ def test_every_variant_gives_the_clean_pictures_and_times(name, video, pictures)
 def test_sampling_gives_some_of_the_very_same_frames(name, video):
     every = {frame.time: frame for frame in open_clip(video(name)).frames()}
     clip = open_clip(video(name))
-    sampled = list(clip.frames(7.5))
+    sampled = list(clip.frames(Pace()))
     times = [frame.time for frame in sampled]
     assert times[:50] == list(every)[:50] and times[-1] == max(every)
     assert 12 <= len(times) - 50 <= 19 and np.diff(times).max() < 0.2001
@@ -54,28 +54,28 @@ def test_sampling_gives_some_of_the_very_same_frames(name, video):
     assert (clip.duration, clip.damage) == (approx(4), None)
 
 
-@pytest.mark.parametrize("rate", [0.5, 7.5, 1000])
+@pytest.mark.parametrize("shortest", [0.01, 0.5, 1.5])
 @pytest.mark.parametrize("x264", ["bframes=16:b-adapt=0", "open-gop=1:keyint=20"])
-def test_skipping_never_opens_a_long_gap(tmp_path, pictures, x264, rate):
+def test_skipping_never_opens_a_long_gap(tmp_path, pictures, x264, shortest):
     clip = open_clip(write_video(tmp_path / "a.mp4", pictures, options={"x264-params": x264}))
-    times = [frame.time for frame in clip.frames(rate)]
-    assert np.diff(times).max() < max(min(0.2, 1.5 / rate), 1 / RATE) + 1e-6
+    times = [frame.time for frame in clip.frames(Pace(shortest))]
+    assert np.diff(times).max() < max(0.4 * shortest, 1 / RATE) + 1e-6
     assert clip.damage is None
 
 
 @pytest.mark.parametrize("name", ["h264.mp4", "hevc.ts", "mpeg2.ts", "mjpeg.avi"])
 def test_sampling_decodes_fewer_frames(name, video):
     with open_container(video(name)) as container:
-        assert sum(1 for _ in Decoder(video(name), container, Sampler(7.5))) < 92
+        assert sum(1 for _ in Decoder(video(name), container, Sampler(Pace()))) < 92
 
 
-def test_a_rate_of_zero_is_refused(video):
-    with pytest.raises(SettingsError, match="rate"):
-        open_clip(video("h264.mp4")).frames(0)
+def test_a_pace_of_zero_is_refused():
+    with pytest.raises(SettingsError, match="shortest"):
+        Pace(0)
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "flv", "ts"])
-@pytest.mark.parametrize("rate", [None, 7.5])
+@pytest.mark.parametrize("rate", [None, Pace()])
 def test_a_variable_rate_keeps_true_times_and_is_not_damage(tmp_path, pictures, suffix, rate):
     steps = np.random.default_rng(1).choice([0.02, 0.04, 0.04, 0.1, 1.5], 99)
     times = np.r_[0, steps.cumsum()].round(3)
@@ -195,7 +195,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 from pathlib import Path
 from vfr.errors import MediaError
-from vfr.media import open_clip
+from vfr.media import Pace, open_clip
 print([frame.zoom for frame in open_clip(Path(sys.argv[1])).frames()])
 try:
     open_clip(Path(sys.argv[2]))
@@ -245,7 +245,7 @@ def test_real_footage_is_read_whole():
     paths = [*VIDEO.glob("misc/*.flv"), *VIDEO.glob("misc/*.gif"), *find_probes([VIDEO / "grid"])]
     assert len(paths) > 10
     for clip in map(open_clip, paths):
-        assert len(list(clip.frames(7.5))) > 20 and clip.damage is None
+        assert len(list(clip.frames(Pace()))) > 20 and clip.damage is None
 
 
 @pytest.mark.slow

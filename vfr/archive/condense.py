@@ -1,6 +1,6 @@
 """The little that an index keeps of a clip's tracks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,21 +10,32 @@ from vfr.pipeline.accumulate import most_varied
 from vfr.pipeline.crop import from_snapshot, placed, quality, to_snapshot
 from vfr.records import Box, Face, Snapshot, Track
 from vfr.store.index import Kept
+from vfr.vectors import evenly
 
 _CROPS_OF_A_PERSON = 8
 _TRAJECTORY_STEP_SECONDS = 0.4
 _FACE_IN_PORTRAIT = 0.7
 
 
+def with_crops(tracks: Sequence[Track], recipe: Recipe) -> tuple[Track, ...]:
+    """A few varied crops of each person, in place of the samples."""
+
+    def packed(own: Sequence[Track]) -> Iterator[Track]:
+        chosen = most_varied([each for track in own for each in track.samples], _CROPS_OF_A_PERSON)
+        for track in own:
+            crops = tuple(to_snapshot(s.crop, s.time) for s in track.samples if s in chosen)
+            yield replace(track, samples=(), crops=crops)
+
+    return tuple(track for each in recipe.linker.link(tracks) for track in packed(each.tracks))
+
+
 def condensed(tracks: Sequence[Track], recipe: Recipe) -> list[Kept]:
-    """A clip's tracks by person, each person with a few varied crops."""
+    """A clip's tracks by person, each person with a few of their crops."""
 
     def kept(own: Sequence[Track]) -> Kept:
-        chosen = most_varied([each for track in own for each in track.samples], _CROPS_OF_A_PERSON)
-        return {
-            _slim(track): tuple(to_snapshot(s.crop, s.time) for s in track.samples if s in chosen)
-            for track in own
-        }
+        crops = [each for track in own for each in track.crops]
+        chosen = {crops[at] for at in evenly(len(crops), _CROPS_OF_A_PERSON)}
+        return {_slim(track): tuple(filter(chosen.__contains__, track.crops)) for track in own}
 
     return [kept(cluster.tracks) for cluster in recipe.linker.link(tracks)]
 
@@ -52,7 +63,7 @@ def _slim(track: Track) -> Track:
     rows = track.trajectory
     _, firsts = np.unique((rows[:, 0] - track.start) // _TRAJECTORY_STEP_SECONDS, True)
     rows, template = rows[np.union1d(firsts, len(rows) - 1)], track.template.astype(np.float16)
-    return replace(track, trajectory=rows, template=template, samples=(), scores=None)
+    return replace(track, trajectory=rows, template=template, crops=(), scores=None)
 
 
 def _from_portrait(track: Track) -> Snapshot:

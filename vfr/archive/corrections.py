@@ -67,6 +67,7 @@ def forget(tables: Tables, person: Collection[str], calibrator: Calibrator) -> N
 def erase(tables: Tables, members: Sequence[Member], calibrator: Calibrator) -> Erasure:
     """Delete these tracks, and keep only where they were, to keep them out."""
     clips = {each.clip for each in members}
+    tables.drop_pieces()  # of a file that is half read: the same faces may be in them
     if members:
         _annotate(tables, tables.add_correction(Statement("erased")), members)
     for clip in clips:

@@ -14,13 +14,15 @@ from vfr.archive.groups import regroup
 from vfr.archive.intake import take_in
 from vfr.archive.pointing import meant
 from vfr.archive.queries import Query, parse
-from vfr.archive.search import Filter, all_of, any_of, everybody, unread
+from vfr.archive.reading import Reader
+from vfr.archive.search import Filter, all_of, any_of, everybody, note_skims, unread
 from vfr.archive.tracks import sweep
 from vfr.errors import require
 from vfr.gallery import Gallery, GalleryLike
 from vfr.gallery.recipe import Changes, Recipe, chosen_recipe, stored_recipe
-from vfr.media import find_probes
+from vfr.media import Pace, find_probes
 from vfr.media.paths import AnyPath, Paths, absolute, as_paths
+from vfr.media.sampling import SHORTEST
 from vfr.progress import Progress, ignore
 from vfr.results import Correction, Enrolment, Erasure, Group, Identification, Indexed
 from vfr.store.index import Kind, Tables
@@ -54,17 +56,19 @@ class Index:
         footage: Paths,
         *,
         again: bool = False,
+        shortest: float = SHORTEST,
         scheduler: str | None = None,
         under: Paths | None = None,
         progress: Progress | None = None,
         recipe: str | None = None,
         **changes: Unpack[Changes],
     ) -> list[Indexed]:
-        """Read what is new or changed, or with `again` everything. A bad file is a result.
+        """Read what is new, changed or less finely read, or with `again` everything.
 
-        With no gallery, `recipe`, `detector`, `feature` and `settings` are as for `enroll`.
+        A bad file is a result. With no gallery, `recipe` and `changes` are as for `enroll`.
         With `under`, nothing outside those folders is read, wherever a link may lead.
         """
+        pace = Pace(shortest)
         roots = None if under is None else as_paths(under)
         paths, file = (
             list(dict.fromkeys(map(absolute, find_probes(as_paths(footage), roots)))),
@@ -82,7 +86,9 @@ class Index:
                 yield tables
 
         report = progress or ignore
-        results = take_in(paths, transaction, chosen, report, again=again, scheduler=scheduler)
+        results = take_in(
+            paths, transaction, Reader(chosen, pace), report, again=again, scheduler=scheduler
+        )
         with transaction(False) as tables:
             regroup(tables, chosen.linker.calibrator)
             # Not sooner, because content that has left one path may yet turn up at another.
@@ -145,6 +151,7 @@ class Index:
                 found = catalogue.by_file(entries, query)
             else:
                 found = everybody(catalogue, wanted, likely=likely)
+            note_skims(catalogue, wanted)
             return [*found, *unread(catalogue, found, wanted)]
 
     def unread(self) -> list[Path]:

@@ -7,11 +7,13 @@ from fractions import Fraction
 from functools import reduce
 
 from vfr.archive.catalogue import Catalogue, Entry
-from vfr.errors import require
+from vfr.errors import notify, require
+from vfr.media.sampling import SHORTEST
 from vfr.records import Span
 from vfr.results import Identification
 from vfr.spans import joined, overlap
 from vfr.timecode import Time, Timebase, seconds_of
+from vfr.wording import counted
 
 
 @dataclass(frozen=True)
@@ -89,3 +91,14 @@ def unread(
     for path, (clip, problem) in catalogue.tables.problems().items():
         if path not in listed and (wanted.clips is None or clip in wanted.clips):
             yield Identification(path, "error" if clip is None else "partial", problem)
+
+
+def note_skims(catalogue: Catalogue, wanted: Filter) -> None:
+    coarser = catalogue.tables.coarser(SHORTEST).items()
+    if own := [
+        seconds for clip, seconds in coarser if wanted.clips is None or clip in wanted.clips
+    ]:
+        notify(
+            f"{counted(len(own), 'file')} only skimmed, so appearances under {max(own):g} s may be "
+            "missing and times are rough; 'vfr index' reads them finely"
+        )

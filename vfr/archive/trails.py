@@ -1,30 +1,35 @@
 """Know a face again by its time and place, however another reading of the clip cuts its tracks."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from vfr.pipeline.track import PATIENCE
 from vfr.records import Box, Floats, Snapshot, Track, boxes_at
 
 _ROUNDING = 1e-3
+# Rows further apart than the tracker waits come from a skim. Anybody may have been between them.
+_BREAK = PATIENCE + 0.2
 
 
 class Trails:
     """Some trajectories in one clip."""
 
     def __init__(self, trajectories: Sequence[Floats]) -> None:
-        self._all = trajectories
-        self._spans = np.array([each[[0, -1], 0] for each in trajectories]).reshape(-1, 2)
+        parts = [(at, part) for at, each in enumerate(trajectories) for part in _unbroken(each)]
+        self._places, self._all = [at for at, _ in parts], [part for _, part in parts]
+        self._spans = np.array([each[[0, -1], 0] for each in self._all]).reshape(-1, 2)
 
     def followed_by(self, track: Track) -> list[int]:
         """The places of those that the track is, the closest first."""
-        ours = track.trajectory
-        shares = {
-            at: (_share_along(ours, self._all[at]), _share_along(self._all[at], ours))
-            for at in self._during(track.start, track.last_seen)
-        }
-        same = (at for at, both in shares.items() if max(both) >= 0.5)
-        return sorted(same, key=lambda at: -sum(shares[at]))
+        fits: dict[int, float] = defaultdict(float)
+        for ours in _unbroken(track.trajectory):
+            for at in self._during(ours[0, 0], ours[-1, 0]):
+                shares = _share_along(ours, self._all[at]), _share_along(self._all[at], ours)
+                if max(shares) >= 0.5:
+                    fits[self._places[at]] += sum(shares)
+        return sorted(fits, key=lambda place: -fits[place])
 
     def show_in(self, crop: Snapshot, track: Track) -> bool:
         """Whether one of these faces is in the margin of a track's crop."""
@@ -36,6 +41,10 @@ class Trails:
     def _during(self, start: float, end: float) -> list[int]:
         starts, ends = self._spans.T
         return np.flatnonzero((starts <= end + _ROUNDING) & (start <= ends + _ROUNDING)).tolist()
+
+
+def _unbroken(trajectory: Floats) -> list[Floats]:
+    return np.split(trajectory, np.flatnonzero(np.diff(trajectory[:, 0]) > _BREAK) + 1)
 
 
 def _share_along(trajectory: Floats, other: Floats) -> float:

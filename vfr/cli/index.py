@@ -15,7 +15,9 @@ _WORDS = {"known": "already indexed", "partial": "added in part", "error": "fail
 
 @click.command("index")
 @options.paths("footage", "FOOTAGE...")
-@options.together(options.archive, options.recipe, options.scheduler, options.as_json)
+@options.together(
+    options.archive, options.recipe, options.shortest, options.scheduler, options.as_json
+)
 @click.option("--again", is_flag=True, help="Decode these files even if they are indexed.")
 @click.option("--prune", is_flag=True, help="Forget the files that no longer exist.")
 @click.option("--rebuild", is_flag=True, help="Convert to another recipe from the stored crops.")
@@ -30,7 +32,7 @@ def command(
     if not (footage or prune or rebuild):
         raise click.UsageError("Missing argument 'FOOTAGE...'.")
     index = Index(how.pop("index"), how.pop("gallery"), how.pop("models"))
-    again, scheduler, results = how.pop("again"), how.pop("scheduler"), []
+    reading, results = {key: how.pop(key) for key in ("again", "shortest", "scheduler")}, []
     if rebuild:
         with progress_bar("Rebuilding") as progress:
             lost = index.rebuild(progress=progress, **how)
@@ -40,7 +42,7 @@ def command(
             warn(f"Warning: the detector saw no face in {tracks}; --again decodes files anew")
     if footage:
         with progress_bar("Indexing") as progress:
-            results = index.add(footage, again=again, scheduler=scheduler, progress=progress, **how)
+            results = index.add(footage, progress=progress, **reading, **how)
         _print(results, index, as_json)
     if prune:
         warn(f"Forgot {counted(len(index.prune()), 'missing file')}.")

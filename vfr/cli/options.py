@@ -12,6 +12,7 @@ from vfr.detectors import DETECTORS
 from vfr.features import FEATURES
 from vfr.gallery.recipe import RECIPES
 from vfr.media.paths import as_path
+from vfr.media.sampling import SHORTEST
 from vfr.scorers import SCORERS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -97,6 +98,14 @@ settings = click.option(
 )
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, not on the local cores."
+)
+shortest = click.option(
+    "--shortest",
+    type=float,
+    default=SHORTEST,
+    show_default=True,
+    metavar="SECONDS",
+    help="The shortest appearance that must be found. From 2, little but key frames is decoded.",
 )
 false_accept = rate("The chance that a stranger gets a name.")
 policy = together(

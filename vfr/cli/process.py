@@ -1,5 +1,6 @@
 """How a command's process meets the system: its streams, its warnings and its signals."""
 
+import gc
 import os
 import signal
 import sys
@@ -19,8 +20,11 @@ class _Terminated(KeyboardInterrupt):
 
 
 def set_up() -> None:
-    # The matrices are small, and idle BLAS threads would spin on the decoder's cores.
+    # The matrices are small, and the libraries' idle threads would spin on the decoder's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # Imports make many objects that last, and the collector would go through them again and again.
+    gc.set_threshold(100_000)
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: PTH123, SIM115

@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
-from vfr.api import Session
 from vfr.cli import options
 from vfr.cli.terminal import say
 from vfr.server import Server
+from vfr.session import Session
 
 
 @click.command("serve")

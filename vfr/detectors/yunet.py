@@ -17,6 +17,9 @@ from vfr.settings import Share
 
 # The network finds faces of about 10 to 300 pixels; these are the sizes that it is good at.
 _SMALL, _LARGE = 12, 240
+# Down to this size it still hints at nearly all, which a closer look then settles.
+_TINY = 7.5
+_HINT, _FOUND = 0.3, 0.5  # scores
 
 
 @dataclass(frozen=True)
@@ -33,24 +36,29 @@ class YuNet(Network, Detector):
         return max(self.smallest * min(height, width) / (3 if still else 1), _SMALL)
 
     def scan(self, image: Image, smallest: float, *, thorough: bool = False) -> list[Face]:
-        zoom, faces = smallest / _SMALL, []
+        size, least = (_SMALL, _FOUND) if thorough else (_TINY, _HINT)
+        zoom, faces = smallest / size, []
         while True:
             height, width = (max(round(length / zoom), 1) for length in image.shape[:2])
             faces += [
-                face.mapped(zoom, (0, 0)) for face in self._detect(resize(image, width, height))
+                face.mapped(zoom, (0, 0))
+                for face in self._detect(resize(image, width, height), least)
             ]
             if min(height, width) <= _LARGE:
                 return distinct(faces)
             zoom *= 4
 
     def in_window(self, window: Image, side: int) -> list[Face]:
-        return [face for face in self._detect(window) if side / 2 < face.box.side < 2 * side]
+        return [
+            face for face in self._detect(window, _FOUND) if side / 2 < face.box.side < 2 * side
+        ]
 
-    def _detect(self, image: Image) -> list[Face]:
+    def _detect(self, image: Image, least: float) -> list[Face]:
         path = self.verified_path()
         try:
             with _networks(path).borrow() as network:
                 network.setInputSize(image.shape[1::-1])
+                network.setScoreThreshold(least)
                 _, rows = network.detect(image)
         except cv2.error as error:
             raise ModelError(f"cannot run {path} as a YuNet detector; check models.toml") from error
@@ -66,6 +74,6 @@ def _networks(path: Path) -> Pool[cv2.FaceDetectorYN]:
     def create() -> cv2.FaceDetectorYN:
         weights, no_config = np.fromfile(path, np.uint8), np.empty(0, np.uint8)
         with quiet_opencv():
-            return cv2.FaceDetectorYN.create("onnx", weights, no_config, (64, 64), 0.5)
+            return cv2.FaceDetectorYN.create("onnx", weights, no_config, (64, 64))
 
     return Pool(create)

@@ -81,4 +81,5 @@ def identification(
     status: Status = "partial" if info.damage else "ok" if found else "no_face"
     facts = info.damage, info.duration, info.size
     answer = headline.name, headline.reason if found else None, headline.candidates
-    return Identification(path, status, *facts, *answer, found, info.start_offset, base, info.shots)
+    result = Identification(path, status, *facts, *answer, found, info.start_offset, base)
+    return replace(result, shots=info.shots, shortest=info.shortest)

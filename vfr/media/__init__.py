@@ -10,11 +10,13 @@ from vfr.media.names import clean_name
 from vfr.media.opening import frame_times, open_clip
 from vfr.media.people import find_people
 from vfr.media.probes import find_probes
+from vfr.media.sampling import Pace
 
 __all__ = [
     "Clip",
     "Clock",
     "Converter",
+    "Pace",
     "clean_name",
     "find_people",
     "find_probes",

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from vfr.media.sampling import Pace
 from vfr.records import ALL, ClipInfo, Frame, Span
 
 
@@ -12,6 +13,7 @@ class Clip(ABC):
     """A video, a photo or a folder of frames. It holds no file open between readings."""
 
     is_photo = False
+    threads = 0  # for decoding; by default as many as help
     frame_rate: str | None = None
     start_timecode: str | None = None
     pictures: tuple[str, ...] = ()  # a photo's pixels' hash, which outlasts an edit of its tags
@@ -35,8 +37,8 @@ class Clip(ABC):
         return 0.0
 
     @abstractmethod
-    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
-        """Every frame that shows during `span`, or about `rate` a second of them.
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+        """Every frame that shows during `span`, or some of them at a `pace`.
 
         Raises MediaError if not one can be read.
         """
@@ -44,6 +46,10 @@ class Clip(ABC):
     def frames_within(self, spans: Sequence[Span]) -> Iterator[tuple[Span, list[Frame]]]:
         """Once `frames` is exhausted: all from one of those to a later one, where it can seek."""
         return iter(())
+
+    def keys_near(self, times: Sequence[float]) -> list[float]:
+        """Where reading could as well start afresh, near each of these times."""
+        return []
 
     def info(self, shots: tuple[float, ...]) -> ClipInfo:
         """Once `frames` is exhausted."""

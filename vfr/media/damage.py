@@ -43,7 +43,12 @@ class Faults:
             return None
         # A garbled length field looks just like a missing end.
         fault = "cut short or damaged" if self.cut else f"damaged near {self.damaged_at:.1f} s"
-        return f"{fault}: read as far as {duration:.1f} s"
+        return read_as_far(fault, duration)
+
+
+def read_as_far(fault: str, duration: float) -> str:
+    """`fault` may be an earlier such message."""
+    return f"{fault.partition(':')[0]}: read as far as {duration:.1f} s"
 
 
 class FrameCount:

@@ -14,13 +14,14 @@ from av.container import InputContainer
 from vfr.media.clock import LEAP, Clock
 from vfr.media.container import format_of, frame_period, video_stream
 from vfr.media.damage import Faults, FrameCount, Inspector
-from vfr.media.sampling import Sampler, Sparer
+from vfr.media.sampling import Pace, Sampler, Sparer, skimmed
 
 Packet: TypeAlias = "av.Packet[Any]"
 
 JOINABLE_FORMATS = ("mpeg", "mpegts")
 _STANDALONE_CODECS = ("mjpeg", "prores", "dnxhd", "dvvideo")
 _REORDERING_CODECS = ("h264", "hevc", "mpeg1video", "mpeg2video")
+_FARTHEST_KEY = 30  # seconds
 _PROGRESSIVE = 1  # FFmpeg's field order
 
 
@@ -43,12 +44,16 @@ class Decoder:
         sampler: Sampler,
         faults: Faults | None = None,
         origin: float | None = None,
+        *,
+        skim: Pace | None = None,
+        threads: int = 0,
     ) -> None:
         """With the `faults` of a file's earlier sections, it goes on from where those ended.
 
         A container that has been sought needs the `origin`: the stamp of the file's first frame.
+        One whose stamps tell the time can `skim`.
         """
-        self._origin = origin
+        self._origin, self._skim, self._end = origin, skim, -inf
         self.stream = video_stream(container)
         self.faults = faults or Faults()
         self._start = self.faults.time
@@ -56,6 +61,7 @@ class Decoder:
         self._frame_count = FrameCount(self.faults)
         self._container = container
         self._codec = self.stream.codec_context
+        self._codec.thread_count = threads or self._codec.thread_count
         self._sampler = sampler
         self._sparer = Sparer()
         self._tick = float(self.stream.time_base or 0)
@@ -85,6 +91,7 @@ class Decoder:
             held = Decoded(picture, stamp, time, length)
         if held and held.stamp is not None:
             self._frame_count.settle(inf)
+            held.duration = max(held.duration, self._end - held.stamp)
         if held:
             self.faults.time += held.duration
             yield held
@@ -99,18 +106,38 @@ class Decoder:
                 if begun:
                     self.faults.note_damage()
                 continue
+            finally:
+                if packet is None:
+                    self._codec.flush_buffers()
             for picture in pictures:
                 begun = True
                 if picture.is_corrupt:
                     self.faults.note_damage()
                 yield picture
 
-    def _wanted_packets(self) -> Iterator[Packet]:
+    def _wanted_packets(self) -> Iterator["Packet | None"]:
+        """None drains the decoder, and starts it afresh."""
+        if self._skim and self._has_pts:
+            return self._skimmed(self._skim)
         if self._codec.name in _STANDALONE_CODECS:
             return self._without_spared_frames()
         if self._codec.name in _REORDERING_CODECS and self._has_pts:
             return self._with_skips_allowed()
         return self._packets()
+
+    def _skimmed(self, pace: Pace) -> Iterator["Packet | None"]:
+        def stamped() -> Iterator[tuple[float, bool, Packet]]:
+            stamp = 0.0
+            for packet in self._packets():
+                stamp = stamp + self._period if packet.pts is None else packet.pts * self._tick
+                self._end = max(
+                    self._end, stamp + ((packet.duration or 0) * self._tick or self._period)
+                )
+                yield stamp, packet.is_keyframe, packet
+
+        self._codec.skip_frame = "NONREF"
+        for follows_on, packet in skimmed(stamped(), pace):
+            yield from [packet] if follows_on else [None, packet]
 
     def _without_spared_frames(self) -> Iterator[Packet]:
         held = None
@@ -183,3 +210,17 @@ def runs_on(container: InputContainer) -> bool:
                     return False
                 last = packet.dts
     return last is not None
+
+
+def key_near(container: InputContainer, stamp: float) -> float | None:
+    """The stamp of the key frame that is nearest to this one."""
+    stream, keys = video_stream(container), []
+    with suppress(av.FFmpegError, IndexError):
+        container.seek(int(stamp / (stream.time_base or 1)), stream=stream)
+        for packet in container.demux(stream):
+            if (ticks := packet.dts if format_of(container) == "avi" else packet.pts) is not None:
+                own = float(ticks * packet.time_base)
+                keys += [own] * packet.is_keyframe
+                if own - stamp > min([_FARTHEST_KEY, *(abs(each - stamp) for each in keys)]):
+                    break
+    return min(keys, key=lambda each: abs(each - stamp), default=None)

@@ -18,7 +18,7 @@ from vfr.media.clock import DEFAULT_RATE
 from vfr.media.files import contents, has_photo_suffix, is_folder, media_files, stamp
 from vfr.media.imaging import ImageReader, is_from_a_camera, open_image
 from vfr.media.limits import PHOTO_SIDE, VIDEO_SIDE
-from vfr.media.sampling import Sampler, is_before
+from vfr.media.sampling import Pace, Sampler, is_before
 from vfr.records import ALL, Frame, Image, Span
 
 _SIZES_CHECKED, _PAIRS_COMPARED = 100, 64
@@ -42,9 +42,9 @@ class FrameFolder(Clip):
     def stills(self) -> bool:
         return not _follow_on(self.path, stamp(self.path))
 
-    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
         # Anyone may be in just one of a set of stills.
-        return read_ahead(self._read(Sampler(None if rate and self.stills else rate), span))
+        return read_ahead(self._read(Sampler(None if self.stills else pace), span))
 
     def _read(self, sampler: Sampler, span: Span) -> Generator[Frame, None, None]:
         reader = ImageReader(PHOTO_SIDE if self.stills else VIDEO_SIDE)

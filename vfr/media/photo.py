@@ -8,7 +8,7 @@ from vfr.errors import MediaError
 from vfr.media.clip import Clip
 from vfr.media.imaging import ImageReader, open_image
 from vfr.media.limits import MAX_VIDEO_PIXELS, PHOTO_SIDE, VIDEO_SIDE, check_size
-from vfr.media.sampling import Sampler, is_before, is_over
+from vfr.media.sampling import Pace, Sampler, is_before, is_over
 from vfr.records import ALL, Frame, Span
 
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # in others, more images are pages or previews
@@ -25,7 +25,7 @@ def open_photo(path: Path) -> Clip:
 class Photo(Clip):
     is_photo = True
 
-    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
         reader = ImageReader(PHOTO_SIDE)
         image, whole = reader.read(self.path)
         self.size = reader.canvas.source
@@ -35,8 +35,8 @@ class Photo(Clip):
 
 
 class Animation(Clip):
-    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
-        sampler = Sampler(rate)
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+        sampler = Sampler(pace)
         held = None
         try:
             for frame in self._every_frame():

@@ -1,36 +1,80 @@
 """Which frames to look at, and which need not even be decoded."""
 
 from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
+from typing import TypeVar
 
 from vfr.errors import require
 
-OPENING = 2.0  # seconds read whole, so that a short clip gives all its evidence
-LONGEST_GAP = 0.2  # an appearance of half a second is then seen at least twice
+T = TypeVar("T")
+
 _ROUNDING, _STAMP_ROUNDING = 1e-6, 2e-3
+SHORTEST, SHORTEST_RANGE = 0.5, (0.01, 30.0)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How finely to read, all from the `shortest` appearance that must be found. In seconds."""
+
+    shortest: float = SHORTEST
+
+    def __post_init__(self) -> None:
+        least, most = SHORTEST_RANGE
+        require(
+            least <= self.shortest <= most, f"`shortest` must be from {least} to {most:g} seconds"
+        )
+
+    @property
+    def is_skim(self) -> bool:
+        """Whether frames are too far apart to follow a face, so that each is looked at afresh."""
+        return self.shortest >= 2
+
+    @property
+    def spacing(self) -> float:
+        """Between frames, as a rule."""
+        return self.longest_gap if self.is_skim else self.shortest / 3.75
+
+    @property
+    def longest_gap(self) -> float:
+        """The shortest appearance is then seen twice, or in a skim once."""
+        return self.shortest * (0.95 if self.is_skim else 0.4)
+
+    @property
+    def scan(self) -> float:
+        """Between searches for new faces. With a gap on top, that is the shortest appearance."""
+        return 0.0 if self.is_skim else 0.6 * self.shortest
+
+    @property
+    def opening(self) -> float:
+        """Read whole, so that a short clip gives all its evidence."""
+        return 2.0 * (self.shortest <= SHORTEST)
+
+    @property
+    def sparseness(self) -> float:
+        """The scale of the pauses between the faces of a track that are described."""
+        return self.shortest / SHORTEST
 
 
 @dataclass
 class Sampler:
-    """Keeps the opening, then frames about 1/rate apart, and the last. No rate keeps them all."""
+    """Keeps the opening, then frames at a pace, and the last. With no pace it keeps them all."""
 
-    rate: float | None
+    pace: Pace | None
     _kept: float = -inf
-
-    def __post_init__(self) -> None:
-        require(self.rate is None or self.rate > 0, "the sampling rate must be above 0")
 
     def spacing(self, time: float) -> float:
         """The wanted seconds between frames at this point of a clip."""
-        return 0.0 if self.rate is None or time < OPENING else 1 / self.rate
+        return 0.0 if self.pace is None or time < self.pace.opening else self.pace.spacing
 
     def keeps(self, time: float, following: float | None, *, anyway: bool = False) -> bool:
         """Whether to use the frame at `time`, given the time of the next one on offer."""
         keep = (
             anyway
             or following is None
-            or following - self._kept > LONGEST_GAP + _ROUNDING
+            or self.pace is None
+            or following - self._kept > self.pace.longest_gap + _ROUNDING
             or (time + following) / 2 - self._kept >= self.spacing(time) - _ROUNDING
         )
         if keep:
@@ -83,7 +127,28 @@ class Sparer:
         return min((spared - stamp for spared in self._spared if spared > stamp), default=inf)
 
     def _spare(self, stamp: float, gap: float, widest: float) -> bool:
-        spare = gap <= min(widest, LONGEST_GAP) + _ROUNDING
+        spare = gap <= widest + _ROUNDING
         if spare:
             self._spared.append(stamp)
         return spare
+
+
+def skimmed(packets: Iterable[tuple[float, bool, T]], pace: Pace) -> Iterator[tuple[bool, T]]:
+    """Key frames, and of the others only as many as it takes to leave no longer gap.
+
+    Each packet comes with its stamp and whether it is a key, and goes with whether it follows on.
+    """
+    held: deque[tuple[float, T]] = deque()
+    last, key, follows_on = -inf, -inf, True
+    for stamp, is_key, packet in packets:
+        if is_key:
+            follows_on, key = follows_on and not held, stamp
+            held.clear()
+        elif stamp < key:  # of an open group of pictures: it needs the group before
+            continue
+        held.append((stamp, packet))
+        wanted = pace.longest_gap / (2 if is_key else 1)
+        while held and stamp - last >= wanted:
+            own, packet = held.popleft()
+            yield follows_on, packet
+            last, follows_on = max(last, own), True

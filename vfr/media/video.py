@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 import av
+from av.container import InputContainer
 
 from vfr.errors import MediaError
 from vfr.media.background import read_ahead
@@ -18,9 +19,9 @@ from vfr.media.clock import LEAP
 from vfr.media.container import format_of, open_container, video_stream
 from vfr.media.convert import Converter
 from vfr.media.damage import Faults
-from vfr.media.decode import JOINABLE_FORMATS, Decoded, Decoder, listed_times, runs_on
+from vfr.media.decode import JOINABLE_FORMATS, Decoded, Decoder, key_near, listed_times, runs_on
 from vfr.media.files import reading, stamp
-from vfr.media.sampling import Sampler, is_before, is_over
+from vfr.media.sampling import Pace, Sampler, is_before, is_over
 from vfr.media.sections import WHOLE, Section, transport_sections
 from vfr.records import ALL, Frame, Span
 from vfr.timecode import TIMECODE
@@ -73,8 +74,8 @@ class Video(Clip):
             start = max(container.start_time or 0, 0) / av.time_base
             return max(self.first_stamp - start, 0.0) if container.streams.audio else 0.0
 
-    def frames(self, rate: float | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
-        return read_ahead(self._read(Sampler(rate), span))
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+        return read_ahead(self._read(Sampler(pace), span))
 
     def frames_within(self, spans: Sequence[Span]) -> Iterator[tuple[Span, list[Frame]]]:
         """A span is left out if its frames are not where their times say, as in joined files."""
@@ -109,6 +110,29 @@ class Video(Clip):
             times = listed_times(container)
         return times or [decoded.time for _, decoded in self._decoded(Sampler(None), Faults())]
 
+    def keys_near(self, times: Sequence[float]) -> list[float]:
+        if not times or not self.is_seekable:
+            return []
+        with reading(), open_container(self.path) as container:
+            stamps = (key_near(container, self.first_stamp + time) for time in times)
+            keys = {each - self.first_stamp for each in stamps if each is not None}
+        return sorted(each for each in keys if is_before(0, each))
+
+    def _decoder(
+        self,
+        container: InputContainer,
+        sampler: Sampler,
+        faults: Faults,
+        origin: float | None = None,
+    ) -> Decoder:
+        skim = sampler.pace if self._skims(sampler) else None
+        return Decoder(
+            self.path, container, sampler, faults, origin, skim=skim, threads=self.threads
+        )
+
+    def _skims(self, sampler: Sampler) -> bool:
+        return bool(sampler.pace and sampler.pace.is_skim and self.is_seekable)
+
     def _decoded(
         self, sampler: Sampler, faults: Faults
     ) -> Generator[tuple[Converter, Decoded], None, None]:
@@ -116,7 +140,7 @@ class Video(Clip):
         for section in self.sections:
             try:
                 with reading(), open_container(self.path, section) as container:
-                    decoder = Decoder(self.path, container, sampler, faults)
+                    decoder = self._decoder(container, sampler, faults)
                     converter = Converter(decoder.stream, canvas)
                     yield from ((converter, decoded) for decoded in decoder)
                     canvas = converter.canvas
@@ -131,7 +155,7 @@ class Video(Clip):
         """From that time, or from some earlier one."""
         for early in _RUN_UPS if time and self.is_seekable else ():
             with reading(), open_container(self.path) as container:
-                decoder = Decoder(self.path, container, sampler, faults, self.first_stamp)
+                decoder = self._decoder(container, sampler, faults, self.first_stamp)
                 stream, pictures, first = decoder.stream, iter(decoder), None
                 with suppress(av.FFmpegError):
                     goal = (self.first_stamp + time - early) / (stream.time_base or 1)
@@ -153,11 +177,12 @@ class Video(Clip):
                     continue
                 if not is_before(decoded.time, span[1]):
                     break
+                end = decoded.time + decoded.duration
                 if frame is None and not decoded.time:
                     self.first_stamp = decoded.stamp or 0.0
                 if is_key := decoded.picture.key_frame:
                     self._keys.append(decoded.time)
-                    is_key = _is_out_of_turn(self._keys)
+                    is_key = _is_out_of_turn(self._keys) or self._skims(sampler)
                 is_last = not is_before(decoded.following or 0, span[1])
                 if sampler.keeps(decoded.time, decoded.following, anyway=is_key or is_last):
                     try:
@@ -171,7 +196,7 @@ class Video(Clip):
             raise MediaError(f"it has no frame from {clock(span[0])} on, or none in that range")
         if frame is None:
             raise MediaError("damaged or empty: no frame of its video can be decoded")
-        self.duration = frame.time + frame.duration
+        self.duration = end
         self.damage = faults.report(self.duration)
 
 

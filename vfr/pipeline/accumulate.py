@@ -59,7 +59,8 @@ def accumulate(chunks: Iterable[TrackChunk], scoring: Scoring | None, keep: int)
     for chunk in chunks:
         growing.setdefault(chunk.track, Accumulator(scoring, keep)).add(chunk)
         if chunk.is_last:
-            yield growing.pop(chunk.track).track(chunk.track, chunk.shot)
+            track = growing.pop(chunk.track).track(chunk.track, chunk.shot)
+            yield replace(track, is_confirmed=chunk.is_confirmed)
 
 
 def thinned(tracks: Sequence[Track], most: int) -> list[Track]:

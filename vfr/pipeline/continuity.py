@@ -13,7 +13,7 @@ from vfr.records import Box, Detection, Floats, Sample
 _DROP, _STEADY = 4.0, 3.5
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
 # Only good faces on both sides can disagree: a profile, or a blur, is unlike its owner too.
-_GOOD = 0.2
+GOOD = 0.2
 
 
 class Continuity:
@@ -48,7 +48,7 @@ class Continuity:
         With `strict` it must match, even if the descriptor does not bear a change of pose.
         """
         verifier = self._verifier
-        is_good = sample.quality >= _GOOD and not verifier.is_unrecognisable(sample.descriptor)
+        is_good = sample.quality >= GOOD and not verifier.is_unrecognisable(sample.descriptor)
         if self._has_good:
             template = np.asarray(self._sum) / self._weight
             log_odds, matches = verifier.verify(sample.descriptor, template)

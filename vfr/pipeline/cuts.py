@@ -32,8 +32,8 @@ class Cuts:
         if self._previous is None or self._previous[0].shape != thumbnail.shape:
             return False
         before, then = self._previous
-        brightness = thumbnail.mean()
-        if time - then > _FLASH_SECONDS or brightness - before.mean() < _FLASH:
+        brightness = _brightness(thumbnail)
+        if time - then > _FLASH_SECONDS or brightness - _brightness(before) < _FLASH:
             return False
         likeness = cv2.matchTemplate(thumbnail, before, cv2.TM_CCOEFF_NORMED).item()
         return bool(brightness > _WHITE or likeness > 0.8)
@@ -70,6 +70,10 @@ def thumbnail_of(image: Image) -> Image:
     scale = min(_THUMBNAIL_SIDE / max(image.shape[:2]), 1)
     height, width = (max(round(length * scale), 1) for length in image.shape[:2])
     return resize(image, width, height)
+
+
+def _brightness(image: Image) -> float:
+    return cv2.norm(image, cv2.NORM_L1) / image.size
 
 
 def _change(before: Image, after: Image) -> float:

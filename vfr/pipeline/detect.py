@@ -7,16 +7,17 @@ from collections.abc import Sequence
 import cv2
 
 from vfr.detectors import Detector, distinct
+from vfr.media import Pace
 from vfr.pipeline.changes import Changes
 from vfr.pipeline.follow import Followed
 from vfr.records import Box, Face, Frame, Image
 
-# Scans this far apart, on frames at most 0.2 s apart, meet every appearance of half a second.
-_SCAN_SECONDS = 0.3
 # Smaller pictures are scanned more often, for the same cost.
 _SCAN_PIXELS = 640 * 480
 # A scan covers only what changed, except this often.
 _FULL_SCAN_SECONDS = 10.0
+# Beside its area, as a share of the picture's.
+_COST_OF_A_SCAN = 0.1
 # From this many times the smallest size, a face may reach past the part of it that changed last.
 _LARGE = 2.5
 # The smallest face stops growing with the picture at this many lines.
@@ -26,8 +27,8 @@ _THUMBNAIL = 160
 
 
 class Finder:
-    def __init__(self, detector: Detector, *, stills: bool, exhaustive: bool) -> None:
-        self._detector = detector
+    def __init__(self, detector: Detector, pace: Pace, *, stills: bool, exhaustive: bool) -> None:
+        self._detector, self._pace = detector, pace
         self._stills = stills
         self._exhaustive = exhaustive or stills
         self._recent: deque[tuple[Frame, list[Face]]] = deque(maxlen=8)
@@ -49,14 +50,14 @@ class Finder:
             [*followed, *(face for box in sought for face in self._detector.near(image, box))]
         )
         height, width = image.shape[:2]
-        pause = 0 if self._exhaustive else _SCAN_SECONDS * min(height * width / _SCAN_PIXELS, 1)
+        pause = 0 if self._exhaustive else self._pace.scan * min(height * width / _SCAN_PIXELS, 1)
         if frame.time - self._last_scan >= pause - 1e-6:
             self._last_scan = frame.time
             for rough in self._scan(frame, thumbnail, faces):
                 if not any(rough.box.iou(face.box) > 0.3 for face in faces):
                     found = [rough] if self._exhaustive else self._detector.near(image, rough.box)
                     faces = distinct(faces + found)
-        while self._recent and frame.time - self._recent[0][0].time > 2 * _SCAN_SECONDS:
+        while self._recent and frame.time - self._recent[0][0].time > 2 * self._pace.scan:
             self._recent.popleft()
         self._recent.append((frame, faces))
         if not self._exhaustive:
@@ -81,13 +82,16 @@ class Finder:
         smallest = self._detector.smallest_face(image.shape[0], image.shape[1], self._stills)
         smallest *= min(_SHARPEST / (frame.zoom * min(image.shape[:2])), 1)
         grey = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
-        is_due = frame.time - self._last_full_scan >= _FULL_SCAN_SECONDS
+        is_due = self._pace.is_skim or frame.time - self._last_full_scan >= _FULL_SCAN_SECONDS
         if self._exhaustive or is_due or self._changes is None:
             self._last_full_scan, self._changes = frame.time, Changes(grey)
             return self._scan_whole(image, smallest)
         zoom = image.shape[1] / grey.shape[1]
         boxes = [face.mapped(1 / zoom, (0, 0)).box for face in known]
         changed = self._changes.step(grey, boxes, smallest / zoom)
+        # Many parts of a picture cost more than all of it.
+        if sum(each.area + _COST_OF_A_SCAN * grey.size for each in changed) > grey.size:
+            return self._detector.scan(image, smallest)
         # One that comes out from behind something does so a strip at a time.
         faces = self._detector.scan(image, _LARGE * smallest) if changed else []
         for x, y, width, height in changed:

@@ -20,7 +20,7 @@ def turning_advice(path: Path, detector: Detector) -> str | None:
     """If the clip's opening shows faces twice as well when it is turned."""
 
     def best(image: Image) -> float:
-        rough = detector.scan(image, max(_SMALLEST * min(image.shape[:2]), 20))
+        rough = detector.scan(image, max(_SMALLEST * min(image.shape[:2]), 20), thorough=True)
         faces = (detector.measure(image, each.box) for each in rough)
         sure = (face for face in faces if face and face.score >= detector.sure)
         return max((face.score**4 * quality(face) for face in sure), default=0.0)

@@ -1,4 +1,4 @@
-"""Which of a track's detections to describe: the best of each pause, and any that has changed."""
+"""Which of a track's detections to describe: many while its identity is in doubt, then few."""
 
 from vfr.pipeline.crop import glimpse, quality
 from vfr.records import Detection, Floats
@@ -7,38 +7,54 @@ from vfr.records import Detection, Floats
 _SLOWDOWN, _LONGEST_PAUSE = 1 / 4, 1.0
 # A short clip has few faces to give and costs little, so a clip's first seconds wait less.
 _OPENING = 6.0
-# A face is sampled at once if its picture correlates this little with the last sampled one.
-# If they correlate this well, an old track waits so much longer.
-_CHANGED, _UNCHANGED, _SETTLED_PAUSE = 0.6, 0.9, 2.0
+# Faces of this total quality settle who it is. After that a sample only checks for a take-over.
+_ENOUGH, _SETTLED_PAUSE = 2.5, 2.0
+# A picture that correlates this well with the last sampled one would tell nothing new.
+# One that correlates this little may be another person's, and waits at most so long.
+_UNCHANGED, _CHANGED, _BRIEF_PAUSE = 0.9, 0.6, 0.3
 
 
 class Schedule:
-    """`sparseness` scales the pauses; at 0 every detection is due."""
+    """The best face of each pause is taken. `sparseness` scales those; at 0 every face is due."""
 
     def __init__(self, start: float, pause: float, sparseness: float) -> None:
         self._start, self._first_pause, self._sparseness = start, pause, sparseness
-        self._due = start + self._pause(start)
-        self._sampled: Floats | None = None  # the glimpse of the last sample
+        self._last, self._weight = start, 0.0  # when it last took one, and the quality of all
+        self._sampled: Floats | None = None  # the glimpse of that one
+        self._likeness = 0.0  # of the latest face to that
         self.best: Detection | None = None  # since then
+
+    @property
+    def has_news(self) -> bool:
+        """Whether the faces since the last sample are worth another."""
+        if not self._sparseness or self._last < _OPENING / 3 or self._likeness < _CHANGED:
+            return True
+        return self._weight < _ENOUGH and self._likeness <= _UNCHANGED
 
     def is_due(self, detection: Detection, seen: Floats, *, urgent: bool) -> bool:
         """Offer a detection, whose glimpse is `seen`."""
-        time = detection.frame.time
-        likeness = 1.0 if self._sampled is None else float(seen @ self._sampled)
-        urgent |= likeness < _CHANGED
-        if urgent or self.best is None or quality(detection.face) >= quality(self.best.face):
+        time, has_changed = detection.frame.time, False
+        if self._sampled is not None:
+            self._likeness = float(seen @ self._sampled)
+            has_changed = self._likeness < _CHANGED
+        due = urgent or time - self._last >= self._sparseness * self._pause(has_changed)
+        is_best = self.best is None or quality(detection.face) >= quality(self.best.face)
+        if is_best or urgent or (due and has_changed):
             self.best = detection
-        settled = likeness > _UNCHANGED and time - self._start > _OPENING
-        if due := urgent or time >= self._due + settled * self._sparseness * _SETTLED_PAUSE:
-            self._due = time + self._pause(time)
+        if due:
+            self._last = time
         return due
 
     def take(self) -> Detection | None:
         best, self.best = self.best, None
         if best:
             self._sampled = glimpse(best.frame.image, best.face.box)
+            self._weight += quality(best.face)
         return best
 
-    def _pause(self, time: float) -> float:
-        pause = self._first_pause + (time - self._start) * _SLOWDOWN * min(time / _OPENING, 1)
-        return self._sparseness * min(pause, _LONGEST_PAUSE)
+    def _pause(self, has_changed: bool) -> float:
+        age, ramp = self._last - self._start, min(self._last / _OPENING, 1)
+        pause = min(self._first_pause + age * _SLOWDOWN * ramp, _LONGEST_PAUSE)
+        if has_changed:
+            return min(pause, _BRIEF_PAUSE) * ramp
+        return pause if self.has_news else pause + _SETTLED_PAUSE * ramp**2

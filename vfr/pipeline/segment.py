@@ -61,6 +61,7 @@ class Segmenter:
         self._open: dict[int, _Open] = {}
         self._numbers = count(1)
         self._lasting = -math.inf  # when a track that is no sliver was last seen
+        self.edge: float | None = None  # the first frame's time, if the clip began in another piece
 
     def step(self, number: int, detection: Detection, shot: int) -> Iterator[TrackChunk]:
         frame = detection.frame
@@ -84,11 +85,13 @@ class Segmenter:
             track.outliers.clear()
             yield from self._pass_on(track, is_last=False)
 
-    def close(self, number: int) -> Iterator[TrackChunk]:
-        self._sample(self._open[number])
+    def close(self, number: int, *, goes_on: bool = False) -> Iterator[TrackChunk]:
+        """If the clip `goes_on` in another piece, that may yet confirm the track."""
+        if (own := self._open[number]).schedule.has_news or own.outliers or not own.confirmed:
+            self._sample(own)
         if self._open[number].outliers:
             yield from self._split(number)
-        yield from self._pass_on(self._open.pop(number), is_last=True)
+        yield from self._pass_on(self._open.pop(number), is_last=True, goes_on=goes_on)
 
     def _new(self, shot: int, start: float) -> _Open:
         front_end, sparseness = self._front_end, self._sparseness
@@ -127,17 +130,23 @@ class Segmenter:
         old.end = min(end, old.trajectory[-1][0] + old.step) if old.trajectory else end
         yield from self._pass_on(old, is_last=True)
 
-    def _pass_on(self, track: _Open, *, is_last: bool) -> Iterator[TrackChunk]:
+    def _pass_on(
+        self, track: _Open, *, is_last: bool, goes_on: bool = False
+    ) -> Iterator[TrackChunk]:
         is_sliver = track.end - track.start < _SLIVER
         is_sliver &= abs(track.start - self._lasting) < 2 * _SLIVER
-        if (is_sliver or not track.confirmed) and not track.is_full:
+        is_face = track.confirmed and (track.is_full or not is_sliver)
+        is_at_edge = is_last and bool(track.samples) and (goes_on or track.start == self.edge)
+        if not (is_face or is_at_edge or track.is_full):
             return  # it may yet prove to be a face
         # What came after the latest sample may yet prove to be somebody else.
         until = track.samples[-1].time if track.samples and not is_last else math.inf
-        if track.confirmed:
+        if is_face or is_at_edge:
             rows = np.array([row for row in track.trajectory if row[0] <= until]).reshape(-1, 5)
             end = min(track.end, until)
-            yield TrackChunk(track.number, track.shot, rows, end, tuple(track.samples), is_last)
+            yield TrackChunk(
+                track.number, track.shot, rows, end, tuple(track.samples), is_last, is_face
+            )
         track.trajectory, track.samples = [row for row in track.trajectory if row[0] > until], []
         if not track.trajectory:
             track.schedule.best = None

@@ -73,6 +73,7 @@ class Identification(BaseModel):
     start_offset: float | None
     frame_rate: str | None
     start_timecode: str | None
+    shortest: float | None = Field(description="Briefer appearances may be missing")
     shots: list[Times] | None
     name: str | None
     reason: Reason | None

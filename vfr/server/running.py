@@ -14,13 +14,13 @@ from urllib.parse import quote
 
 import uvicorn
 
-from vfr.api import Session
 from vfr.errors import VfrError, notify, require
 from vfr.media.files import is_folder
 from vfr.media.paths import absolute
 from vfr.server.app import create_app
 from vfr.server.guard import Guard
 from vfr.server.workplace import Workplace
+from vfr.session import Session
 
 _GRACE_SECONDS = 1
 

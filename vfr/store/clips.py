@@ -1,6 +1,7 @@
 """The rows of an index that tell of files and their content."""
 
 import json
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from vfr.store.connection import Connection, DamageError, checksum
 # The stored names of a ClipInfo's fields, in their order.
 _CLIP_KEYS = (
     *("is_photo", "size", "duration", "damage", "frame_rate", "start_timecode", "start_offset"),
-    *("shots", "pictures"),
+    *("shots", "pictures", "shortest"),
 )
 
 
@@ -49,6 +50,7 @@ class ClipTables(Connection):
 
     def remove_file(self, path: Path) -> None:
         self.execute("DELETE FROM files WHERE path = ?", [bytes(path)])
+        self.drop_pieces(path)
 
     def strays(self) -> list[int]:
         """The clips that are no longer at any path."""
@@ -92,9 +94,29 @@ class ClipTables(Connection):
     def fingerprint(self, clip: int) -> str:
         return self.value("SELECT fingerprint FROM clips WHERE id = ?", clip)
 
-    def fingerprints(self, size: int) -> list[str]:
-        """Of the clips that are so many bytes long."""
-        return self.column("SELECT fingerprint FROM clips WHERE bytes = ?", size)
+    def fingerprints(self, size: int, shortest: float = math.inf) -> list[str]:
+        """Of the clips that are so many bytes long, and were read at least so finely."""
+        query = "SELECT fingerprint FROM clips WHERE bytes = ? AND shortest <= ?"
+        return self.column(query, size, shortest)
+
+    def is_as_fine(self, clip: int, shortest: float) -> bool:
+        return bool(self.value("SELECT shortest <= ? FROM clips WHERE id = ?", shortest, clip))
+
+    def coarser(self, shortest: float) -> dict[int, float]:
+        """The clips that were read less finely, and how finely."""
+        return dict(self.execute("SELECT id, shortest FROM clips WHERE shortest > ?", [shortest]))
+
+    def piece(self, path: Path, stamp: str) -> bytes | None:
+        query = "SELECT data FROM pieces WHERE path = ? AND stamp = ?"
+        return next(iter(self.column(query, bytes(path), stamp)), None)
+
+    def add_piece(self, path: Path, stamp: str, data: bytes) -> None:
+        self.put("pieces", stamp, bytes(path), data)
+
+    def drop_pieces(self, path: Path | None = None) -> None:
+        """Of one file, or all."""
+        where, values = ("", []) if path is None else ("WHERE path = ?", [bytes(path)])
+        self.execute(f"DELETE FROM pieces {where}", values)
 
     def size(self, clip: int) -> int:
         return self.value("SELECT bytes FROM clips WHERE id = ?", clip)
@@ -110,10 +132,11 @@ class ClipTables(Connection):
         """A clip that is there already keeps its id and its files."""
         fields = dict(zip(_CLIP_KEYS, vars(info).values(), strict=True))
         damage, text = fields.pop("damage"), json.dumps(fields)
-        values = damage, checksum(fingerprint, size, damage, text), text
+        values = damage, checksum(fingerprint, size, damage, text), text, info.shortest or 0
         if (clip := self.clip(fingerprint)) is None:
             return self.put("clips", None, fingerprint, size, *values)
-        self.execute("UPDATE clips SET damage = ?, crc = ?, json = ? WHERE id = ?", [*values, clip])
+        query = "UPDATE clips SET damage = ?, crc = ?, json = ?, shortest = ? WHERE id = ?"
+        self.execute(query, [*values, clip])
         return clip
 
 

@@ -42,7 +42,8 @@ INDEX_2 = (
     _SETTINGS,
     """CREATE TABLE clips (
         id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, bytes INTEGER NOT NULL,
-        damage TEXT, crc INTEGER NOT NULL, json TEXT NOT NULL)""",
+        damage TEXT, crc INTEGER NOT NULL, json TEXT NOT NULL, shortest REAL NOT NULL)""",
+    "CREATE TABLE pieces (stamp TEXT NOT NULL, path BLOB NOT NULL, data BLOB NOT NULL)",
     """CREATE TABLE files (
         path BLOB PRIMARY KEY, stamp TEXT, problem TEXT,
         clip INTEGER REFERENCES clips ON DELETE SET NULL)""",
@@ -79,7 +80,7 @@ INDEX_2 = (
         for table, columns in (
             *(("clips", "bytes"), ("files", "clip"), ("tracks", "clip"), ("crops", "track")),
             *(("members", "clip, start, seen"), ("members", "key"), ("members", "home")),
-            *(("members", "grp"), ("annotations", "fingerprint")),
+            *(("members", "grp"), ("pieces", "path, stamp"), ("annotations", "fingerprint")),
             ("annotations", "correction, fingerprint"),
         )
     ),
@@ -117,7 +118,7 @@ def index_1_to_2(file: Connection) -> None:
     for *columns, data in file.execute("SELECT * FROM old_clips"):
         old = _unpacked(data)
         text = json.dumps({key: old[key] for key in ("is_photo", "size", "duration")})
-        file.put("clips", *columns, checksum(*columns[1:], text), text)
+        file.put("clips", *columns, checksum(*columns[1:], text), text, 0.5)
     file.execute("INSERT INTO files SELECT * FROM old_files")
     query = "SELECT * FROM old_presences p JOIN old_tracks t ON t.presence = p.id ORDER BY t.rowid"
     homes: dict[int, str] = {}

@@ -38,9 +38,11 @@ export function resultList(results, { selection, labels, shown = { count: SHOWN_
         h("header", {}, h("h2", {}, h("a", { href: link("file", { id: file.id }) }, h("bdi", {}, fileName(file.source)))), h("p.muted.path", {}, h("bdi", {}, file.source))),
         h(".grid.small", {}, own.map((each) => tile(file, each))));
     });
+    const coarsest = results.reduce((most, each) => Math.max(most, each.shortest ?? 0), 0);
     const unread = results.filter((each) => each.message).length;
     fill(root,
       unread > 0 && h("p.notice", {}, `${counted(unread, "file")} not read whole, so people may be missing. `, h("a", { href: "#/files" }, "See which")),
+      coarsest > 0.5 && h("p.notice", {}, `Some files were only skimmed, so appearances under ${coarsest} s may be missing.`),
       sections,
       left < 0 && button(`Show more of ${counted(-left, "other")}`, () => ((shown.count += 4 * SHOWN_AT_ONCE), show()), "more"));
     return root;
