@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from vfr.pipeline.crop import glimpse
+from vfr.pipeline.crop import GOOD, glimpse
 from vfr.pipeline.describe import Verifier
 from vfr.records import Box, Detection, Floats, Sample
 
@@ -12,8 +12,6 @@ from vfr.records import Box, Detection, Floats, Sample
 # unless the track's usual log odds are those of a steady face.
 _DROP, _STEADY = 4.0, 3.5
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
-# Only good faces on both sides can disagree: a profile, or a blur, is unlike its owner too.
-GOOD = 0.2
 
 
 class Continuity:
@@ -48,6 +46,7 @@ class Continuity:
         With `strict` it must match, even if the descriptor does not bear a change of pose.
         """
         verifier = self._verifier
+        # Only good faces on both sides can disagree: a profile, or a blur, is unlike its owner too.
         is_good = sample.quality >= GOOD and not verifier.is_unrecognisable(sample.descriptor)
         if self._has_good:
             template = np.asarray(self._sum) / self._weight

@@ -18,6 +18,7 @@ _MARGIN = 2.0
 _LARGEST_FACE = 128
 _FULL_SIZE = 64  # pixels, from which more add little
 _UPRIGHT = 5.0  # degrees
+GOOD = 0.2  # a quality
 
 
 def cut_out(image: Image, face: Face) -> Crop:

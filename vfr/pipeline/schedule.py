@@ -9,6 +9,8 @@ _SLOWDOWN, _LONGEST_PAUSE = 1 / 4, 1.0
 _OPENING = 6.0
 # Faces of this total quality settle who it is. After that a sample only checks for a take-over.
 _ENOUGH, _SETTLED_PAUSE = 2.5, 2.0
+# Below this, even the same picture is worth measuring again: a poor face's landmarks are noisy.
+_IN_DOUBT = 0.5
 # A picture that correlates this well with the last sampled one would tell nothing new.
 # One that correlates this little may be another person's, and waits at most so long.
 _UNCHANGED, _CHANGED, _BRIEF_PAUSE = 0.9, 0.6, 0.3
@@ -29,7 +31,7 @@ class Schedule:
         """Whether the faces since the last sample are worth another."""
         if not self._sparseness or self._last < _OPENING / 3 or self._likeness < _CHANGED:
             return True
-        return self._weight < _ENOUGH and self._likeness <= _UNCHANGED
+        return self._weight < (_ENOUGH if self._likeness <= _UNCHANGED else _IN_DOUBT)
 
     def is_due(self, detection: Detection, seen: Floats, *, urgent: bool) -> bool:
         """Offer a detection, whose glimpse is `seen`."""
@@ -54,7 +56,9 @@ class Schedule:
 
     def _pause(self, has_changed: bool) -> float:
         age, ramp = self._last - self._start, min(self._last / _OPENING, 1)
-        pause = min(self._first_pause + age * _SLOWDOWN * ramp, _LONGEST_PAUSE)
+        # The poorer a track's faces are, the more it needs.
+        slowdown = _SLOWDOWN * ramp * min(max(self._weight, 1 / 3), 1)
+        pause = min(self._first_pause + age * slowdown, _LONGEST_PAUSE)
         if has_changed:
             return min(pause, _BRIEF_PAUSE) * ramp
         return pause if self.has_news else pause + _SETTLED_PAUSE * ramp**2

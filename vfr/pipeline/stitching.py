@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vfr.pipeline.continuity import GOOD
+from vfr.pipeline.crop import GOOD
 from vfr.pipeline.describe import FrontEnd
 from vfr.pipeline.track import PATIENCE
 from vfr.plda import fuse_pieces

@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc
 
 from vfr.errors import MediaError, VfrError, require
 from vfr.media import open_container
@@ -31,8 +31,10 @@ class Codecs(NamedTuple):
     sound: str
 
 
-# Without B-frames, MP4 keeps uneven frame lengths exactly.
-H264 = Codecs("libx264", {"preset": "veryfast", "crf": "20", "bf": "0", "g": "60"}, "aac")
+# The quickest preset, with the two tools that cost least for what they save.
+# It has no B-frames, so MP4 keeps uneven frame lengths exactly.
+_X264 = {"preset": "ultrafast", "crf": "21", "g": "60", "x264-params": "cabac=1:deblock=0,0"}
+H264 = Codecs("libx264", _X264, "aac")
 MP4 = Kind("an MP4 video", rb"(?s)....ftyp", is_video=True)
 
 
@@ -90,7 +92,7 @@ class Film:
     def __init__(
         self, output: OutputContainer, size: Size, rate: float, codecs: Codecs = H264
     ) -> None:
-        self._output, self._reformatter = output, VideoReformatter()
+        self._output = output
         self._lengths: dict[int | None, int] = {}
         self._stamp = -1
         # The rate only guides the encoder.
@@ -101,20 +103,16 @@ class Film:
         codec: Any = self._stream.codec_context
         codec.width, codec.height = (side + side % 2 for side in size)
         codec.pix_fmt, codec.thread_type = "yuv420p", "FRAME"
-        codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+        codec.colorspace, codec.color_range = Colorspace.ITU601, ColorRange.MPEG
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
 
     def write(self, image: Image, time: float, duration: float) -> None:
         below, beside = (side % 2 for side in image.shape[:2])
         if below or beside:  # yuv420p has even sides
             image = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
-        picture = self._reformatter.reformat(
-            av.VideoFrame.from_numpy_buffer(image, "bgr24"),
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-            threads=1,
-        )
+        # Several times quicker than FFmpeg's conversion. Its matrix is BT.601's.
+        planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+        picture = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         self._stamp = max(round(time * _TICKS), self._stamp + 1)
         self._lengths[self._stamp] = max(round(duration * _TICKS), 1)
         picture.pts, picture.time_base = self._stamp, Fraction(1, _TICKS)

@@ -1,0 +1,179 @@
+"""A clip in pieces gives the names and times of one pass, and a skim finds who lasts."""
+
+import shutil
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vfr
+from tests.clips import cut_in_half, write_video
+from tests.command import json_lines, run
+from vfr import identifier
+from vfr.archive import reading
+from vfr.demo import film
+from vfr.media import Pace, open_clip
+from vfr.media.sampling import skimmed
+from vfr.pipeline import pieces
+
+NAMES = "person05", "person27", "person34"
+KEYS = {"g": "50", "sc_threshold": "0"}  # every 2 s, whatever the picture does
+
+
+def take(person, seconds):
+    return list(film(person, [1], seconds))
+
+
+@pytest.fixture(scope="module")
+def frames():
+    """Cuts on a key frame and just beside one, a take through several, and a two-shot."""
+    empty = [np.full((240, 320, 3), 120, np.uint8)]
+    left = take(5, 6) + take(27, 1.92) + take(5, 2.2) + take(34, 5.88)
+    return list(map(np.hstack, zip(left, empty * 253 + take(35, 5.88), strict=True)))
+
+
+@pytest.fixture
+def short_pieces(monkeypatch):
+    monkeypatch.setattr(pieces, "_SHORTEST_SECONDS", 2)
+
+
+def told(result):
+    marks = ((each.label, each.start, each.end) for each in result.appearances)
+    return (
+        sorted((label, round(start * 25), round(end * 25)) for label, start, end in marks),
+        result.status,
+        result.message,
+    )
+
+
+def in_one_pass(clip, gallery):
+    return next(identifier.Identifier(gallery).outcomes([clip], split=False))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp4", "libx264"), ("a.ts", "mpeg2video"), ("a.avi", "mpeg4")]
+)
+def test_pieces_give_what_one_pass_does(
+    either_gallery, frames, short_pieces, tmp_path, name, codec
+):
+    keys = KEYS if codec == "libx264" else KEYS | {"sc_threshold": "1000000000"}
+    clip = write_video(tmp_path / name, frames, codec, options=keys)
+    assert len(pieces.plan(clip, Pace())) >= 7
+    whole, split = in_one_pass(clip, either_gallery), vfr.identify(clip, either_gallery)
+    assert {each.name for each in whole.appearances} == {*NAMES, None}
+    assert told(split) == told(whole)
+    assert (split.shots, split.duration) == (pytest.approx(whole.shots), pytest.approx(16))
+
+
+@pytest.mark.slow
+def test_other_processes_and_damage_change_nothing(
+    demo, frames, short_pieces, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(identifier, "needs_processes", lambda: True)
+    monkeypatch.setattr(identifier, "_MUCH_FOOTAGE", 0)
+    clip = write_video(
+        tmp_path / "a.mp4", frames, options=KEYS, muxer_options={"movflags": "faststart"}
+    )
+    cut_in_half(cut := Path(shutil.copy(clip, tmp_path / "cut.mp4")))
+    found = vfr.identify_all([clip, cut, tmp_path / "none.mp4"], gallery := demo / "gallery.vfr")
+    *read, missing = map(told, found)
+    assert read == [told(in_one_pass(each, gallery)) for each in (clip, cut)]
+    assert [each[1] for each in (*read, missing)] == ["ok", "partial", "error"]
+
+
+def test_joined_recordings_are_not_split(frames, short_pieces, tmp_path):
+    clip = write_video(tmp_path / "a.ts", frames[:150], options=KEYS)
+    assert len(pieces.plan(clip, Pace())) == 3
+    clip.write_bytes(2 * clip.read_bytes())
+    assert len(pieces.plan(clip, Pace())) == 1
+
+
+@pytest.mark.slow
+def test_a_stopped_index_goes_on_within_a_file(demo, frames, short_pieces, tmp_path, monkeypatch):
+    clip, spans, examine = (
+        write_video(tmp_path / "a.mp4", frames, options=KEYS),
+        [],
+        reading.examine,
+    )
+
+    def stopping(*arguments, **how):
+        spans.append(how["span"])
+        if len(spans) == 6:
+            raise KeyboardInterrupt
+        return examine(*arguments, **how)
+
+    monkeypatch.setattr(reading, "examine", stopping)
+    monkeypatch.setattr(reading, "run_jobs", lambda work, jobs, **_: ((j, work(j)) for j in jobs))
+    index = vfr.Index(tmp_path / "index.vfrx", demo / "gallery.vfr")
+    with pytest.raises(KeyboardInterrupt):
+        index.add(clip)
+    assert [each.status for each in index.search()] == ["error"]
+    index.add(clip)
+    assert spans[6:] == pieces.plan(clip, Pace())[5:]
+    (found,) = index.search(named=True)
+    assert told(found)[0] == [
+        each for each in told(in_one_pass(clip, index.gallery))[0] if each[0] in NAMES
+    ]
+    with index.file.database.reading() as tables:
+        assert tables.value("SELECT count(*) FROM pieces") == 0
+
+
+@given(st.lists(st.integers(1, 400), min_size=1, max_size=30), st.floats(2, 30))
+def test_a_skim_leaves_no_long_gap_and_decodes_nothing_without_its_key(lengths, shortest):
+    packets = [(group, at) for group, length in enumerate(lengths) for at in range(length)]
+    stamped = [
+        (number / 25, at == 0, (number / 25, group, at))
+        for number, (group, at) in enumerate(packets)
+    ]
+    kept = list(skimmed(stamped, Pace(shortest)))
+    assert np.diff([*(each[0] for _, each in kept), len(packets) / 25]).max() <= shortest
+    for (_, (before, group, at)), (follows_on, (now, *place)) in pairwise(kept):
+        assert follows_on == (now - before < 0.05)
+        assert place == [group, at + 1] or place[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp4", "libx264", {"x264-params": "keyint=250:scenecut=0"}),
+        ("a.mkv", "libx264", {"x264-params": "keyint=12:open-gop=1"}),
+        ("a.ts", "libx265", {}),
+        ("a.mpg", "mpeg2video", {}),
+        ("a.avi", "mpeg4", {}),
+        ("a.mov", "prores", {}),
+    ],
+)
+def test_a_skim_gives_few_of_the_very_same_frames(frames, tmp_path, name, codec, options):
+    small = [each[::4, ::4] for each in frames]
+    form = "yuv422p10le" if codec == "prores" else "yuv420p"
+    path = write_video(tmp_path / name, small, codec, options=options, pix_fmt=form)
+    every, clip = list(open_clip(path).frames()), open_clip(path)
+    few = list(clip.frames(Pace(5)))
+    assert (len(few) <= 9, clip.damage, clip.duration) == (True, None, pytest.approx(16))
+    assert np.diff([*(each.time for each in few), 16]).max() <= 5
+    assert all(np.array_equal(each.image, every[round(each.time * 25)].image) for each in few)
+
+
+@pytest.mark.slow
+def test_a_skimmed_index_says_so_and_keeps_its_corrections_when_read_finely(
+    either_gallery, frames, tmp_path
+):
+    clip = write_video(tmp_path / "a.mp4", frames, options={"sc_threshold": "0"})
+    files = "--gallery", either_gallery, "--index", tmp_path / "index.vfrx"
+    assert run("index", clip, "--shortest", 5, *files).exit_code == 0
+    (line,) = json_lines(result := run("search", "--json", *files))
+    ids = {each["name"]: each["id"] for each in line["appearances"]}
+    assert (line["shortest"], ids.keys() >= {"person05", "person34", None}) == (5, True)
+    assert "under 5 s may be missing" in result.stderr
+    run("unknowns", "confirm", "person05", ids["person05"], *files)
+    run("unknowns", "ignore", ids[None], *files)
+    for shortest, word in ((9, "already"), (0.5, "added"), (5, "already")):
+        assert word in run("index", clip, "--shortest", shortest, *files).stdout
+    (line,) = json_lines(result := run("search", "--json", *files))
+    found = [(each["name"], each["confirmed"]) for each in line["appearances"]]
+    assert found[:2] == [("person05", True), ("person27", False)]
+    assert ([name for name, _ in found[2:]], result.stderr) == (["person05", "person34"], "")
