@@ -1,15 +1,11 @@
-"""Measure an index: on the LFW photos, on edited footage, and for speed among synthetic tracks.
+"""Measure an index's groups and searches, on the LFW photos and on edited footage.
 
 python scripts/benchmark_archive.py photos LFW_FOLDER --models DIR
 python scripts/benchmark_archive.py edited CASES.json FOLDER --models DIR
-python scripts/benchmark_archive.py speed --models DIR
 """
 
 import json
-import subprocess
-import sys
 import tempfile
-import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -18,12 +14,10 @@ import click
 import numpy as np
 from measuring.edited import seconds_named
 from timing.archives import add_strangers
-from timing.galleries import enlarged
 
 import vfr
 from vfr.archive import Index
 from vfr.cli import options
-from vfr.demo import make_clips
 from vfr.records import Floats
 from vfr.spans import overlap
 
@@ -44,47 +38,6 @@ def main() -> None:
 def index_in(keep: Path | None, models: Path | None) -> Index:
     folder = keep or Path(click.get_current_context().with_resource(tempfile.TemporaryDirectory()))
     return Index(folder / "index.vfrx", folder / "gallery.vfr", models)
-
-
-@main.command()
-@setup
-@click.option("--tracks", default=100_000)
-@click.option("--groups", default=20_000)
-def speed(recipe: str, models: Path | None, keep: Path | None, tracks: int, groups: int) -> None:
-    """Whole commands and calls, on the demo's clips among synthetic strangers."""
-    index = index_in(keep, models)
-    folder = index.path.parent
-    if not index.exists():
-        videos, probes = make_clips(folder)
-        vfr.enroll(videos, index.gallery, recipe=recipe)
-        index.add([videos, *probes])
-        add_strangers(index, tracks, groups)
-        timed("Grouping them all at once", index.file.refreshed)
-    print(f"{recipe}: {index.path.stat().st_size / 1e6:.0f} MB")
-    for words in ("search person05", "search stranger.mp4", "unknowns", "search --totals t.csv"):
-        command = [sys.executable, "-m", "vfr", *words.split()]
-        how = {"cwd": folder, "check": True, "stdout": subprocess.DEVNULL}
-        timed(f"vfr {words}", subprocess.run, command, **how)
-    one, other = index.unknowns(2)
-    seen = one.files[0].appearances[0].id
-    for label, *call in [
-        ("Confirm a group", index.confirm, "person05", one.id),
-        ("Reject an appearance", index.reject, "person05", seen),
-        ("Move an appearance", index.move, seen, other.id),
-        ("Merge two groups", index.merge, one.id, other.id),
-        ("Enrol a group", index.enroll, one.id, "somebody new"),
-    ]:
-        timed(label, *call)
-        timed("  and undo it", index.undo)
-    large = enlarged(index.gallery.path, folder / "large.vfr", 10_000)
-    command = [sys.executable, "-m", "vfr", "enroll", folder / "stranger.mp4", "--gallery", large]
-    timed("vfr enroll, to 10,000 people", subprocess.run, command, capture_output=True, check=True)
-
-
-def timed(label: str, call, *args, **how) -> None:
-    start = time.perf_counter()
-    call(*args, **how)
-    print(f"{label}: {time.perf_counter() - start:.2f} s", flush=True)
 
 
 @main.command()

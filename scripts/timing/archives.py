@@ -1,5 +1,6 @@
 """Indexes of any size, filled with synthetic strangers."""
 
+import hashlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def add_strangers(index: Index, tracks: int, people: int) -> None:
 
         info = ClipInfo(False, (320, 240), 1000.0, frame_rate="25/1")
         for first in range(0, tracks, _TRACKS_OF_A_FILE):
-            clip = tables.set_clip(f"synthetic {first}", 0, info)
+            clip = tables.set_clip(hashlib.sha256(b"%d" % first).hexdigest(), 0, info)
             tables.set_file(Path(f"/synthetic/{first}.mp4"), clip)
             store_people(
                 tables, clip, map(face, range(first, first + _TRACKS_OF_A_FILE)), calibrator

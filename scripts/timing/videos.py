@@ -24,7 +24,7 @@ class Videos:
         self.crowd = self._video / "crowd" / "crowd.mp4"
 
     def get(self, kind: str, size: str, seconds: int) -> Path:
-        """`kind` is `talker`, `clean`, `cuts`, `handheld` or `empty`."""
+        """`kind` is `clean`, or `talker` for the same with grain."""
         encoded, path = (self._folder / f"{kind}-{size}{end}.mp4" for end in ("", f"-{seconds}"))
         if not encoded.exists():
             _encode(encoded, islice(self._frames(kind, SIZES[size]), _ENCODED_SECONDS * RATE))
@@ -46,26 +46,14 @@ class Videos:
 
     def _frames(self, kind: str, size: tuple[int, int]) -> Iterator[Image]:
         rng = np.random.default_rng(0)
-        talkers = sorted((self._video / "grid").glob("*/*.mpg"))
-        sources = {
-            "cuts": talkers[:4],
-            "handheld": talkers[:4],
-            "empty": [self._video / "noface" / "car-detection.mp4"],
-        }
-        shots = [
-            [frame.image for frame in islice(open_clip(path).frames(), 180)]
-            for path in sources.get(kind, talkers[:1])
-        ]
-        length = _ENCODED_SECONDS * RATE // len(shots)
-        pictures = (each for shot in shots for each in islice(cycle(shot + shot[::-1]), length))
-        for index, picture in enumerate(pictures):
+        talker = min((self._video / "grid").glob("*/*.mpg"))
+        shot = [frame.image for frame in open_clip(talker).frames()]
+        for picture in islice(cycle(shot + shot[::-1]), _ENCODED_SECONDS * RATE):
             height, width = picture.shape[:2]
-            zoom, time = size[1] / height, index / RATE
+            zoom = size[1] / height
             warp = np.array([[zoom, 0, (size[0] - zoom * width) / 2], [0, zoom, 0]])
-            if kind == "handheld":
-                warp[:, 2] += size[1] * 0.04 * np.sin([1.9 * time, 1.3 * time])
             image = cv2.warpAffine(picture, warp, size, borderMode=cv2.BORDER_REPLICATE)
-            yield image if kind in ("clean", "cuts") else _grainy(image, rng)
+            yield image if kind == "clean" else _grainy(image, rng)
 
 
 def _grainy(image: Image, rng: np.random.Generator) -> Image:

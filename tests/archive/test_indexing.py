@@ -10,7 +10,7 @@ import pytest
 from tests.clips import cut_in_half, write_video
 from tests.command import json_lines, run
 from tests.shared import ARCFACE, needs_shared
-from vfr.archive import Index, intake
+from vfr.archive import Index, reading
 from vfr.demo import film, write_clip
 from vfr.errors import SettingsError, StoreError
 from vfr.store.database import Database
@@ -35,7 +35,7 @@ def own(studio, index):
 
 
 def test_what_is_done_is_neither_decoded_nor_hashed(studio, index, decoded, monkeypatch):
-    monkeypatch.delattr(intake, "fingerprint")
+    monkeypatch.delattr(reading, "fingerprint")
     assert {result.status for result in index.add(studio / "footage")} == {"known"}
     assert not decoded
 
@@ -117,7 +117,7 @@ def test_another_feature_is_refused_until_derived_from_the_crops(studio, index, 
 
 
 def test_faces_without_crops_are_rebuilt_and_enrolled_from_portraits(studio, index, monkeypatch):
-    monkeypatch.setattr(intake, "_SAMPLES_OF_A_TRACK", 0)
+    monkeypatch.setattr(reading, "_SAMPLES_OF_A_TRACK", 0)
     index.add(studio / "footage/c.mp4", again=True)
     assert index.rebuild() == 0
     enrolled = index.enroll(index.unknowns()[0].id, "carol")

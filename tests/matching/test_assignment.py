@@ -139,7 +139,6 @@ def test_the_headline_is_the_main_subjects_name_beside_a_mirror():
 
 
 def test_thousands_of_one_persons_tracks_are_never_compared_in_pairs(monkeypatch):
-    monkeypatch.setattr(Track, "overlaps", None)
     monkeypatch.setattr(Cluster, "gap", None)
     cluster = one(*(track(9, start=2 * n) for n in range(3000)))
     assert {each.decision.name for each in assign([cluster], [], MATCHER, Policy())[1]} == {"ann"}

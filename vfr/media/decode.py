@@ -117,7 +117,7 @@ class Decoder:
 
     def _wanted_packets(self) -> Iterator["Packet | None"]:
         """None drains the decoder, and starts it afresh."""
-        if self._skim and self._has_pts:
+        if self._skim:
             return self._skimmed(self._skim)
         if self._codec.name in _STANDALONE_CODECS:
             return self._without_spared_frames()
@@ -127,9 +127,9 @@ class Decoder:
 
     def _skimmed(self, pace: Pace) -> Iterator["Packet | None"]:
         def stamped() -> Iterator[tuple[float, bool, Packet]]:
-            stamp = 0.0
+            stamp = -inf
             for packet in self._packets():
-                stamp = stamp + self._period if packet.pts is None else packet.pts * self._tick
+                stamp = stamp if packet.pts is None else packet.pts * self._tick
                 self._end = max(
                     self._end, stamp + ((packet.duration or 0) * self._tick or self._period)
                 )

@@ -64,6 +64,11 @@ class Sampler:
     pace: Pace | None
     _kept: float = -inf
 
+    @property
+    def anchors(self) -> float:
+        """Key frames at least so far apart are all kept."""
+        return max(1.0, self.pace.spacing / 2) if self.pace else 0.0
+
     def spacing(self, time: float) -> float:
         """The wanted seconds between frames at this point of a clip."""
         return 0.0 if self.pace is None or time < self.pace.opening else self.pace.spacing

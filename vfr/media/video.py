@@ -131,7 +131,9 @@ class Video(Clip):
         )
 
     def _skims(self, sampler: Sampler) -> bool:
-        return bool(sampler.pace and sampler.pace.is_skim and self.is_seekable)
+        """Not in formats whose packets' stamps are partly FFmpeg's guesses."""
+        is_stamped = self._format not in ("avi", "mpeg")
+        return bool(sampler.pace and sampler.pace.is_skim and is_stamped and self.is_seekable)
 
     def _decoded(
         self, sampler: Sampler, faults: Faults
@@ -180,11 +182,16 @@ class Video(Clip):
                 end = decoded.time + decoded.duration
                 if frame is None and not decoded.time:
                     self.first_stamp = decoded.stamp or 0.0
-                if is_key := decoded.picture.key_frame:
+                is_key = is_anchor = decoded.picture.key_frame
+                if is_key:
+                    # Sampling starts afresh here, so a piece sees the frames that one pass does.
+                    is_anchor = decoded.time - (self._keys or [0])[-1] >= sampler.anchors
                     self._keys.append(decoded.time)
-                    is_key = _is_out_of_turn(self._keys) or self._skims(sampler)
+                    is_key = _is_out_of_turn(self._keys)
                 is_last = not is_before(decoded.following or 0, span[1])
-                if sampler.keeps(decoded.time, decoded.following, anyway=is_key or is_last):
+                if sampler.keeps(
+                    decoded.time, decoded.following, anyway=is_key or is_anchor or is_last
+                ):
                     try:
                         frame = converter.convert(decoded.picture, decoded.time, decoded.duration)
                     except av.FFmpegError:

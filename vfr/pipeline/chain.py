@@ -73,6 +73,7 @@ class Chain:
     def resume(self, time: float) -> None:
         """The clip's frames before this time are another piece's."""
         self._segmenter.edge = time
+        self._cuts.first_motion = 0.0  # what proves to be only motion is no cut in the end
 
     def hand_over(self, frame: Frame | None) -> list[TrackChunk]:
         """End a piece. `frame` is the next one's first, if it is at hand."""

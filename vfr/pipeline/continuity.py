@@ -1,6 +1,7 @@
 """Notice when another person takes a tracked face's place with no cut to show it."""
 
 from collections import deque
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from vfr.records import Box, Detection, Floats, Sample
 # To LBP a head that keeps turning never matches, so an outlier must do so much worse than is usual,
 # unless the track's usual log odds are those of a steady face.
 _DROP, _STEADY = 4.0, 3.5
+_JUMP, _JUMP_RATIO = 0.4, 3.0  # between glimpses of unit length
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
 
 
@@ -39,6 +41,12 @@ class Continuity:
             self._steps.append((detection.frame.time, change))
         self._latest = seen, box
         return seen
+
+    @property
+    def has_jumped(self) -> bool:
+        """Whether the picture has just changed far more than it usually does, as at a jump cut."""
+        latest, *usual = [change for _, change in islice(reversed(self._steps), 6)] or [0]
+        return latest > max(_JUMP, _JUMP_RATIO * max(usual, default=0))
 
     def admit(self, sample: Sample, *, strict: bool) -> bool | None:
         """Take a sample as this person's, unless it is an outlier. None is "too poor to tell".

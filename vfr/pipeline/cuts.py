@@ -26,6 +26,7 @@ class Cuts:
         self._previous: tuple[Image, float] | None = None
         self._motion: deque[tuple[float, float]] = deque(maxlen=4)  # change, and over how long
         self._last_cut = 0.0  # its change, if it was the step before
+        self.first_motion = _FLOOR  # what is taken to be usual until some has been seen
 
     def is_flash(self, thumbnail: Image, time: float) -> bool:
         """Whether this is the last picture, lit up for a moment. It is then best passed over."""
@@ -48,7 +49,7 @@ class Cuts:
         # Frames that lie further apart differ more, though less than in proportion.
         usual = max(
             (past * math.sqrt(min(max(elapsed / over, 1 / 4), 4)) for past, over in self._motion),
-            default=_FLOOR,
+            default=self.first_motion,
         )
         # A new shot may move more than the old one did, yet far less than the cut.
         is_cut = change > max(_FLOOR, _JUMP * usual, self._last_cut / _JUMP)

@@ -21,7 +21,7 @@ _COST_OF_A_SCAN = 0.1
 # From this many times the smallest size, a face may reach past the part of it that changed last.
 _LARGE = 2.5
 # The smallest face stops growing with the picture at this many lines.
-_SHARPEST = 1440
+_SHARPEST = 1200
 # A photo of at most so many pixels a side is enlarged if it seems to show nobody.
 _THUMBNAIL = 160
 

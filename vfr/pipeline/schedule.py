@@ -29,9 +29,8 @@ class Schedule:
     @property
     def has_news(self) -> bool:
         """Whether the faces since the last sample are worth another."""
-        if not self._sparseness or self._last < _OPENING / 3 or self._likeness < _CHANGED:
-            return True
-        return self._weight < (_ENOUGH if self._likeness <= _UNCHANGED else _IN_DOUBT)
+        is_sparing = self._sparseness and self._last >= _OPENING / 3
+        return not is_sparing or self._likeness <= _UNCHANGED or self._weight < _IN_DOUBT
 
     def is_due(self, detection: Detection, seen: Floats, *, urgent: bool) -> bool:
         """Offer a detection, whose glimpse is `seen`."""
@@ -61,4 +60,6 @@ class Schedule:
         pause = min(self._first_pause + age * slowdown, _LONGEST_PAUSE)
         if has_changed:
             return min(pause, _BRIEF_PAUSE) * ramp
+        if self._weight >= _ENOUGH:
+            pause = max(pause, _LONGEST_PAUSE * ramp**2)
         return pause if self.has_news else pause + _SETTLED_PAUSE * ramp**2

@@ -68,16 +68,16 @@ class Segmenter:
         if number not in self._open:
             self._open[number] = self._new(shot, frame.time)
         track = self._open[number]
-        # Anybody may have taken a face's place while it was out of sight.
-        if after_gap := frame.time - track.seen > _GAP:
+        seen = track.continuity.see(detection)
+        # Anybody may have taken a face's place at a jump, or while it was out of sight.
+        if is_break := frame.time - track.seen > _GAP or track.continuity.has_jumped:
             self._sample(track)
         track.trajectory.append((frame.time, *(value * frame.zoom for value in detection.face.box)))
         track.seen, track.end = frame.time, frame.time + frame.duration
         track.step = frame.duration
         if track.confirmed and track.end - track.start >= _SLIVER:
             self._lasting = track.end
-        seen = track.continuity.see(detection)
-        if track.schedule.is_due(detection, seen, urgent=after_gap or bool(track.outliers)):
+        if track.schedule.is_due(detection, seen, urgent=is_break or bool(track.outliers)):
             self._sample(track)
         if track.is_somebody_else:
             yield from self._split(number)
@@ -106,8 +106,10 @@ class Segmenter:
             self._offer(track, sample, max(sample.crop.face.score, detection.face.score))
 
     def _offer(self, track: _Open, sample: Sample, score: float) -> None:
+        # What was usual for this track is known only to the piece before.
+        is_resumed = track.start == self.edge and sample.time - track.start < 2 * _GAP
         is_same = self._front_end.exhaustive or track.continuity.admit(
-            sample, strict=track.is_sparse
+            sample, strict=track.is_sparse or is_resumed
         )
         if is_same:
             # One outlier between two usual samples was only a bad picture.

@@ -31,9 +31,8 @@ class Codecs(NamedTuple):
     sound: str
 
 
-# The quickest preset, with the two tools that cost least for what they save.
-# It has no B-frames, so MP4 keeps uneven frame lengths exactly.
-_X264 = {"preset": "ultrafast", "crf": "21", "g": "60", "x264-params": "cabac=1:deblock=0,0"}
+# The quickest preset has no B-frames, so MP4 keeps uneven frame lengths exactly.
+_X264 = {"preset": "ultrafast", "crf": "22", "g": "60"}
 H264 = Codecs("libx264", _X264, "aac")
 MP4 = Kind("an MP4 video", rb"(?s)....ftyp", is_video=True)
 
@@ -111,7 +110,7 @@ class Film:
         if below or beside:  # yuv420p has even sides
             image = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
         # Several times quicker than FFmpeg's conversion. Its matrix is BT.601's.
-        planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+        planes: Any = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
         picture = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         self._stamp = max(round(time * _TICKS), self._stamp + 1)
         self._lengths[self._stamp] = max(round(duration * _TICKS), 1)

@@ -63,7 +63,7 @@ class Appearance(Times):
 
 
 class Identification(BaseModel):
-    """As `vfr identify --json` and `vfr search --json` print it."""
+    """The JSON of `vfr identify` and `vfr search`."""
 
     source: str
     id: str | None = Field(None, description="Of an indexed file")

@@ -29,7 +29,7 @@ class Forgotten(BaseModel):
 
 @router.get("/people")
 def list_people(here: Here) -> list[Person]:
-    """The enrolled people, as `vfr gallery list --json` prints them."""
+    """The enrolled people, with their sources and how many faces those gave."""
     return here.gallery.people() if here.gallery.exists() else []
 
 
