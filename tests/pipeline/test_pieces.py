@@ -152,11 +152,16 @@ def test_a_skim_gives_few_of_the_very_same_frames(frames, tmp_path, name, codec,
     small = [each[::4, ::4] for each in frames]
     form = "yuv422p10le" if codec == "prores" else "yuv420p"
     path = write_video(tmp_path / name, small, codec, options=options, pix_fmt=form)
-    every, clip = list(open_clip(path).frames()), open_clip(path)
+    whole, clip = open_clip(path), open_clip(path)
+    every = {round(each.time, 3): each for each in whole.frames()}
     few = list(clip.frames(Pace(5)))
-    assert (len(few) <= 9, clip.damage, clip.duration) == (True, None, pytest.approx(16))
-    assert np.diff([*(each.time for each in few), 16]).max() <= 5
-    assert all(np.array_equal(each.image, every[round(each.time * 25)].image) for each in few)
+    assert (len(few) <= 9, clip.damage, clip.duration) == (
+        True,
+        None,
+        pytest.approx(whole.duration),
+    )
+    assert np.diff([*(each.time for each in few), whole.duration]).max() <= 5
+    assert all(np.array_equal(each.image, every[round(each.time, 3)].image) for each in few)
 
 
 @pytest.mark.slow

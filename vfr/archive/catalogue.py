@@ -95,7 +95,8 @@ class Catalogue:
             if each.appearance.name == name or (likely and each.likely == name)
             if not each.is_hidden
         ]
-        return sorted(found, key=lambda each: (not each.appearance.name, -each.appearance.score))
+        shown = {each: each.appearance for each in found}
+        return sorted(found, key=lambda e: (not shown[e].name, -shown[e].score, shown[e].id))
 
     def all_of(self, name: str) -> list[Entry]:
         """For an erasure: sure and likely ones, even if they are ignored, and with no shortlist."""

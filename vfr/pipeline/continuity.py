@@ -12,7 +12,7 @@ from vfr.records import Box, Detection, Floats, Sample
 # To LBP a head that keeps turning never matches, so an outlier must do so much worse than is usual,
 # unless the track's usual log odds are those of a steady face.
 _DROP, _STEADY = 4.0, 3.5
-_JUMP, _JUMP_RATIO = 0.4, 3.0  # between glimpses of unit length
+_JUMP, _JUMP_RATIO = 0.25, 2.0  # between glimpses of unit length
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
 
 
