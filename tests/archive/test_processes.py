@@ -13,6 +13,9 @@ from itertools import count
 import psutil
 import pytest
 
+import vfr
+from tests.archive.conftest import ALICE, BOB, scene
+from tests.clips import write_video
 from vfr.archive import Index
 from vfr.errors import NotFoundError, StoreError, VfrError
 from vfr.jobs import run_jobs
@@ -171,6 +174,13 @@ def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(
         broken.add(studio / "footage", scheduler=address, progress=kill_a_busy_worker)
         assert len(client.nthreads()) == 1
     assert answers(whole) == answers(broken) == answers(local)
+    monkeypatch.setattr("vfr.pipeline.pieces._SHORTEST_SECONDS", 1)
+    clip = write_video(tmp_path / "long.mp4", scene(ALICE, 2) + scene(BOB, 2), options={"g": "25"})
+    here, there = (vfr.identify(clip, local.gallery, scheduler=each) for each in (None, address))
+    whole.add(clip, scheduler=address)
+    for found in (here, there, *whole.search(within=clip)):
+        assert [each.name for each in found.appearances] == ["alice", "bob"]
+    assert here.to_json()["shots"] == there.to_json()["shots"]
 
     monkeypatch.setattr("vfr.jobs._CONNECT_SECONDS", 2)
     with pytest.raises(VfrError, match="lost the Dask scheduler"):

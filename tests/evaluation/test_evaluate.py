@@ -213,8 +213,15 @@ def test_outputs_agree_and_names_stay_text(features, tmp_path):
     assert answers[0]["label"] == "'=1+1"
     assert r"within\_rank" in latex
     assert "<script>x" not in page
+    assert {each.strip() for each in re.findall("<th[^>]*>(.*?)</th>", page)[1:5]} <= set(
+        re.findall("<dt>(.*?)</dt>", page)
+    )
     plots = [ElementTree.fromstring(b64decode(svg)) for svg in re.findall(r'base64,([^"]+)', page)]
     assert len(plots) == 4
+    ticks = [
+        text for plot in plots[:3] for text in plot.itertext() if re.fullmatch(r"[\d.]+%", text)
+    ]
+    assert max(float(each[:-1]) for each in ticks) == 100
     assert set(names) <= set(plots[-1].itertext())
 
 

@@ -52,8 +52,7 @@ class Video(Clip):
 
     @cached_property
     def sections(self) -> list[Section]:
-        with reading():
-            return transport_sections(self.path) if self._format == "mpegts" else [WHOLE]
+        return _sections(self.path, stamp(self.path)) if self._format == "mpegts" else [WHOLE]
 
     @cached_property
     def first_stamp(self) -> float:
@@ -66,7 +65,7 @@ class Video(Clip):
         """Whether a frame's stamp tells its time. In joined recordings it does not."""
         if self._format not in JOINABLE_FORMATS:
             return bool(self.expected_duration)
-        return _runs_on(self.path, stamp(self.path))
+        return self.sections == [WHOLE] and _runs_on(self.path, stamp(self.path))
 
     @property
     def start_offset(self) -> float:
@@ -131,7 +130,7 @@ class Video(Clip):
         )
 
     def _skims(self, sampler: Sampler) -> bool:
-        """Not in formats whose packets' stamps are partly FFmpeg's guesses."""
+        """Not in formats that stamp only some packets, or only in decoding order."""
         is_stamped = self._format not in ("avi", "mpeg")
         return bool(sampler.pace and sampler.pace.is_skim and is_stamped and self.is_seekable)
 
@@ -207,11 +206,17 @@ class Video(Clip):
         self.damage = faults.report(self.duration)
 
 
+# These two read the whole file, and each of its pieces asks.
+@lru_cache(maxsize=256)
+def _sections(path: Path, _stamp: object) -> list[Section]:
+    with reading():
+        return transport_sections(path)
+
+
 @lru_cache(maxsize=256)
 def _runs_on(path: Path, _stamp: object) -> bool:
     with suppress(av.FFmpegError), reading(), open_container(path) as container:
-        is_whole = format_of(container) != "mpegts" or transport_sections(path) == [WHOLE]
-        return is_whole and runs_on(container)
+        return runs_on(container)
     return False
 
 
