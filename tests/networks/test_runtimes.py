@@ -15,7 +15,7 @@ from tests.networks.test_networks import write_embedder
 from tests.shared import ARCFACE, MODELS, needs_shared
 from vfr.errors import ModelError, VfrWarning
 from vfr.evaluation import cache
-from vfr.networks import runtimes
+from vfr.networks import ort, runtimes
 
 FACES = np.random.default_rng(0).random((2, 3, 112, 112), np.float32)
 
@@ -25,20 +25,20 @@ FACES = np.random.default_rng(0).random((2, 3, 112, 112), np.float32)
     ("path", "size"), [(ARCFACE / "mobilefacenet.onnx", 112), (MODELS / "dlib_resnet_v1.onnx", 150)]
 )
 def test_opencv_gives_onnxruntimes_numbers_in_any_number_of_threads(path, size):
-    if runtimes._onnxruntime() is None:
+    if ort.library() is None:
         pytest.skip("needs onnxruntime")
     faces = np.random.default_rng(0).random((8, 1, 3, size, size), np.float32)
-    oracle = runtimes._on_onnxruntime(path, faces.shape[1:], [])
+    oracle = ort.session(path.read_bytes(), {ort.CPU: {}})
     with ThreadPoolExecutor(4) as pool:
         ours = list(pool.map(lambda face: runtimes.run(path, face), faces))
-    np.testing.assert_allclose(ours, list(map(oracle, faces)), atol=1e-4)
+    np.testing.assert_allclose(ours, [oracle(face)[0] for face in faces], atol=1e-4)
 
 
 def test_a_gpu_that_fails_is_a_warning_and_not_a_line_of_results(tmp_path, monkeypatch, capfd):
-    if (real := runtimes._onnxruntime()) is None:
+    if (real := ort.library()) is None:
         pytest.skip("needs onnxruntime")
     claims = {"get_available_providers": lambda: ["CUDAExecutionProvider"]}
-    monkeypatch.setattr(runtimes, "_onnxruntime", lambda: SimpleNamespace(**vars(real) | claims))
+    monkeypatch.setattr(ort, "library", lambda: SimpleNamespace(**vars(real) | claims))
     write_embedder(tmp_path / "a.onnx")
     with pytest.warns(UserWarning) as caught:
         assert runtimes.run(tmp_path / "a.onnx", FACES).shape == (2, 128)
@@ -47,7 +47,7 @@ def test_a_gpu_that_fails_is_a_warning_and_not_a_line_of_results(tmp_path, monke
 
 
 def test_a_wrong_size_is_refused_without_onnxruntime(tmp_path, monkeypatch):
-    monkeypatch.setattr(runtimes, "_onnxruntime", lambda: None)
+    monkeypatch.setattr(ort, "library", lambda: None)
     write_embedder(tmp_path / "a.onnx")
     with pytest.raises(ModelError, match="describes it"):
         runtimes.run(tmp_path / "a.onnx", FACES[..., :96, :96])

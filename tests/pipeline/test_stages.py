@@ -36,6 +36,19 @@ def test_the_tracker_gives_every_face_one_track_and_ends_them_all(frames):
     assert set(tracker.expire()) == seen
 
 
+def test_a_weak_detection_starts_no_track_and_must_fit_one_closely():
+    def linked(*faces):
+        tracker = Tracker(strong=0.7)
+        tracker.step([Face(Box(0, 0, 50, 50), 0.9)], 0)
+        return tracker.step(faces, 0.1)
+
+    weak, strong = ([Face(Box(x, 0, 50, 50), score) for x in range(200)] for score in (0.6, 0.8))
+    reach = [sum(1 in linked(face) for face in faces) for faces in (weak, strong)]
+    assert 0 < reach[0] < reach[1] < 200
+    assert linked(weak[-1]) == {} and linked(strong[-1]) == {2: strong[-1]}
+    assert linked(weak[0], strong[5]) == {1: strong[5]}
+
+
 def test_patience_is_in_seconds():
     tracker = Tracker()
     tracker.step([Face(Box(0, 0, 50, 50))], 0)

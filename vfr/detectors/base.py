@@ -12,11 +12,14 @@ from vfr.settings import Settings
 class Detector(Settings, ABC):
     """A frozen dataclass of settings that finds faces in colour pictures."""
 
-    # A track is confirmed once one of its detections scores this much.
+    # A detection that scores so much starts a track, and one that scores so much confirms it.
+    strong: ClassVar[float] = 0.0
     sure: ClassVar[float]
-    # The size in pixels at which to look at a known face: to follow it, and to measure it.
-    quick_side: ClassVar[int]
+    # The size in pixels at which to look at a known face: to follow it, the largest that it has
+    # of these rising ones; and to measure it.
+    quick_sides: ClassVar[tuple[int, ...]]
     precise_side: ClassVar[int]
+    precise_room: ClassVar[float] = 2.0  # the side of the window for that, in faces
 
     @abstractmethod
     def smallest_face(self, height: int, width: int, still: bool) -> float:
@@ -28,14 +31,15 @@ class Detector(Settings, ABC):
 
     @abstractmethod
     def in_window(self, window: Image, side: int) -> list[Face]:
-        """Faces of about `side` pixels in a square of twice that."""
+        """Faces of about `side` pixels in the middle of a small square."""
 
     def near(self, image: Image, box: Box, *, precise: bool = False) -> list[Face]:
         """Faces about where `box` is, and about as large. It costs a hundredth of a scan."""
-        side = self.precise_side if precise else self.quick_side
-        x, y, span, _ = (round(value) for value in Box.around(box.centre, 2 * box.side))
-        window = cut_square(image, Box(x, y, span, span), 2 * side)
-        return [face.mapped(span / (2 * side), (x, y)) for face in self.in_window(window, side)]
+        quick = max(each for each in self.quick_sides if each <= max(box.side, self.quick_sides[0]))
+        side, room = (self.precise_side, self.precise_room) if precise else (quick, 2)
+        x, y, span, _ = (round(value) for value in Box.around(box.centre, room * box.side))
+        window = cut_square(image, Box(x, y, span, span), size := round(room * side))
+        return [face.mapped(span / size, (x, y)) for face in self.in_window(window, side)]
 
     def measure(self, image: Image, box: Box) -> Face | None:
         """The face in `box` as exactly as this detector can place it, if it sees one there."""

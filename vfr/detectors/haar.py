@@ -21,7 +21,7 @@ class Haar(Detector):
     step: Annotated[float, Range(1.01, 2)] = 1.25  # between the sizes that a quick scan tries
 
     sure: ClassVar[float] = 0.52
-    quick_side: ClassVar[int] = 30
+    quick_sides: ClassVar[tuple[int, ...]] = (30,)
     precise_side: ClassVar[int] = 48
 
     def smallest_face(self, height: int, width: int, still: bool) -> float:

@@ -154,7 +154,9 @@ def _curves(axes: Axes, curves: Sequence[Sequence[tuple[float, float]]], x: str,
     """Where curves tie, each is narrower than the one beneath, so that all stay in sight."""
     for place, curve in enumerate(curves):
         colour, dashes = _line(place)
-        above = sum(not set(curve).isdisjoint(other) for other in curves[place + 1 :])
+        above = sum(
+            len(set(curve) & set(other)) > len(set(curve)) / 2 for other in curves[place + 1 :]
+        )
         width = 1.5 + above * min(2, 9 / len(curves))
         axes.plot(*np.reshape(curve, (-1, 2)).T, color=colour, linestyle=dashes, linewidth=width)
     axes.set(xlabel=x, ylabel=y)

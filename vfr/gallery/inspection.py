@@ -51,8 +51,9 @@ def enrolled_faces(tables: Tables, recipe: Recipe, person: int) -> list[Enrolled
 
 def most_like(faces: Sequence[EnrolledFace], template: Floats | None) -> EnrolledFace:
     rows = np.stack([each.descriptor for each in faces])
-    is_comparable = template is not None and template.shape == rows.shape[1:]
-    return faces[int((rows @ (template if is_comparable else rows.mean(axis=0))).argmax())]
+    if template is None or template.shape != rows.shape[1:]:
+        return faces[int((rows @ rows.mean(axis=0)).argmax())]
+    return faces[int((rows @ template).argmax())]
 
 
 def sources_meant(sources: Sequence[Source], typed: Path, name: str) -> list[Source]:

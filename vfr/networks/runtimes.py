@@ -1,36 +1,33 @@
 """Run an ONNX network: on OpenCV, or on a GPU if an onnxruntime for one is installed."""
 
-import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 
-from vfr.errors import ModelError, notify
+from vfr.errors import ModelError
+from vfr.networks import gpu, ort
 from vfr.opencv import Pool, quiet_opencv
 from vfr.records import Floats
 
 Shape = tuple[int, ...]
 Runner = Callable[[Floats], Floats]
 
-_GPUS = ("CUDAExecutionProvider", "ROCMExecutionProvider", "DmlExecutionProvider")
-_CPU = "CPUExecutionProvider"
-
 
 def run(path: Path, inputs: Floats) -> Floats:
-    """A row for each input. They go in one at a time, because many graphs fix the batch size."""
+    """A row for each input. A processor gains nothing from batches, and takes them one by one."""
     try:
+        if batches := gpu.network(path, inputs.shape[1:]):
+            return np.stack([outputs[0] for outputs in batches(inputs)])
         with _runners(path, (1, *inputs.shape[1:])).borrow() as runner:
             return np.stack([runner(one[None]).ravel() for one in inputs])
     except Exception as error:  # the run times' errors share no other base
         raise ModelError(
-            f"cannot run {path} as models.toml describes it: {_reason(error)}"
+            f"cannot run {path} as models.toml describes it: {ort.reason(error)}"
         ) from error
 
 
@@ -40,19 +37,14 @@ def _runners(path: Path, shape: Shape) -> Pool[Runner]:
 
 
 def _load(path: Path, shape: Shape) -> Runner:
-    onnxruntime = _onnxruntime()
-    available = onnxruntime.get_available_providers() if onnxruntime else []
-    if gpus := [name for name in _GPUS if name in available]:
-        try:
-            return _on_onnxruntime(path, shape, gpus)
-        except Exception as error:
-            notify(f"{path.name} runs on the processor, as the GPU failed: {_reason(error)}")
     try:
         return _on_opencv(path, shape)
     except cv2.error as error:
-        if onnxruntime is None:
-            raise ModelError(f"{_reason(error)}; if that is right, install onnxruntime") from error
-        return _on_onnxruntime(path, shape, [])  # it knows more operators
+        if ort.library() is None:
+            advice = "if that is right, install onnxruntime"
+            raise ModelError(f"{ort.reason(error)}; {advice}") from error
+    session = ort.session(path.read_bytes(), {ort.CPU: {}})  # it knows more operators
+    return lambda inputs: session(inputs)[0]
 
 
 def _on_opencv(path: Path, shape: Shape) -> Runner:
@@ -69,40 +61,3 @@ def _on_opencv(path: Path, shape: Shape) -> Runner:
                 raise ModelError(f"its input is {'×'.join(stated.groups())}")
         runner(np.zeros(shape, np.float32))
     return runner
-
-
-def _on_onnxruntime(path: Path, shape: Shape, gpus: list[str]) -> Runner:
-    def runner(inputs: Floats) -> Floats:
-        return session.run(None, {session.get_inputs()[0].name: inputs})[0]
-
-    onnxruntime = _onnxruntime()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    options.intra_op_num_threads = 1  # the other cores are decoding
-    options.enable_mem_pattern = False  # DirectML cannot use it
-    # Its own way to fall back prints on stdout, among our results.
-    session = onnxruntime.InferenceSession(
-        path.read_bytes(), options, providers=[*gpus, _CPU], enable_fallback=False
-    )
-    if gpus and session.get_providers() == [_CPU]:
-        raise ModelError(f"{gpus[0]} did not start; check its drivers and libraries")
-    runner(np.zeros(shape, np.float32))
-    return runner
-
-
-def _onnxruntime() -> Any:
-    if find_spec("onnxruntime") is None:
-        return None
-    # Read at the import, which otherwise writes a device id and reports to its maker.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    try:
-        import onnxruntime
-    except ImportError as error:
-        notify(f"onnxruntime is installed, but not used: {_reason(error)}")
-        return None
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime
-
-
-def _reason(error: Exception) -> str:
-    return " ".join(str(getattr(error, "err", None) or error).replace(">", " ").split())

@@ -44,7 +44,7 @@ class Chain:
         self._stills = stills
         self._cuts = Cuts()
         self._finder = Finder(parts.detector, pace, stills=stills, exhaustive=parts.exhaustive)
-        self._tracker = Tracker()
+        self._tracker = Tracker(0 if stills or parts.exhaustive else parts.detector.strong)
         self._segmenter = Segmenter(parts, stills=stills, sparseness=sparseness, live=live)
         self._newest_track = self.shot = 0
         self.time = -math.inf  # of the last frame that was not passed over

@@ -13,6 +13,7 @@ from vfr.records import Box, Detection, Floats, Sample
 # unless the track's usual log odds are those of a steady face.
 _DROP, _STEADY = 4.0, 3.5
 _JUMP, _JUMP_RATIO = 0.25, 2.0  # between glimpses of unit length
+_USUAL_STEPS = 5
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
 
 
@@ -45,8 +46,10 @@ class Continuity:
     @property
     def has_jumped(self) -> bool:
         """Whether the picture has just changed far more than it usually does, as at a jump cut."""
-        latest, *usual = [change for _, change in islice(reversed(self._steps), 6)] or [0]
-        return latest > max(_JUMP, _JUMP_RATIO * max(usual, default=0))
+        changes = [change for _, change in islice(reversed(self._steps), _USUAL_STEPS + 1)]
+        return len(changes) > _USUAL_STEPS and changes[0] > max(
+            _JUMP, _JUMP_RATIO * max(changes[1:])
+        )
 
     def admit(self, sample: Sample, *, strict: bool) -> bool | None:
         """Take a sample as this person's, unless it is an outlier. None is "too poor to tell".

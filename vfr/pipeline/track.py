@@ -11,6 +11,8 @@ from vfr.records import Box, Face
 PATIENCE = 1.5
 # Seconds for which a hidden face is taken to keep moving.
 _COASTING = 0.3
+# A weak detection may be a turned face or a vase, so it must fit this much better to be the face.
+_WEAK_FIT = 0.7
 
 
 @dataclass
@@ -45,7 +47,10 @@ class _Motion:
 
 
 class Tracker:
-    def __init__(self) -> None:
+    """As in ByteTrack (Zhang et al., 2022), detections that score under `strong` start no track."""
+
+    def __init__(self, strong: float = 0.0) -> None:
+        self._strong = strong
         self._motions: dict[int, _Motion] = {}
         self._numbers = count(1)
 
@@ -56,19 +61,21 @@ class Tracker:
         """Give each face its track's number, or a new one."""
         # A face seen a moment ago has first claim: it is what hides the other.
         pairs = sorted(
-            (misfit + min(time - motion.time, 0.5), track, index)
+            (is_weak, misfit + min(time - motion.time, 0.5), track, index)
             for track, motion in self._motions.items()
             for index, face in enumerate(faces)
-            if (misfit := motion.misfit(face.box, time)) < 1
+            if (misfit := motion.misfit(face.box, time))
+            < (_WEAK_FIT if (is_weak := face.score < self._strong) else 1)
         )
         free, linked = dict(enumerate(faces)), {}
-        for _, track, index in pairs:
+        for *_, track, index in pairs:
             if track not in linked and index in free:
                 linked[track] = free.pop(index)
                 self._motions[track].move(linked[track].box, time)
         for face in free.values():
-            track = next(self._numbers)
-            linked[track], self._motions[track] = face, _Motion(face.box, time)
+            if face.score >= self._strong:
+                track = next(self._numbers)
+                linked[track], self._motions[track] = face, _Motion(face.box, time)
         return linked
 
     def expire(self, time: float = math.inf) -> list[int]:
