@@ -59,9 +59,11 @@ class Clustering:
         """Pairs of clusters that match, the likeliest first."""
         leaders = np.array(list(self._members))
         found = _nearest(unit(self._sketches[changed]), unit(self._sketches[leaders]))
-        pairs = np.stack([np.repeat(changed, found.shape[1]), leaders[found.ravel()]], axis=1)
-        pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
-        scores = np.concatenate([[], *self._scores(pairs)])
+        pairs: Ints = np.column_stack([np.repeat(changed, found.shape[1]), leaders[found.ravel()]])
+        distinct: Ints = pairs[pairs[:, 0] != pairs[:, 1]]
+        distinct.sort(axis=1)
+        pairs = np.unique(distinct, axis=0)
+        scores: Floats = np.concatenate([[], *self._scores(pairs)])
         order = np.argsort(-scores, kind="stable")
         return pairs[order[scores[order] >= self._threshold]].tolist()
 
