@@ -1,5 +1,6 @@
 """Every command, the Python calls and the server, on small and large inputs."""
 
+import os
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -58,6 +59,7 @@ def commands(inputs: Inputs) -> Rows:
     words = "--gallery", out / "new.vfr", "--models", inputs.models
     yield "`enroll`, 25 clips of 1 to 3 s", command("enroll", inputs.people, *words)
     many = "--gallery", shutil.copy(inputs.many, out)
+    os.sync()  # or the first commit would wait for the whole copy to reach the disk
     yield "`enroll`, a photo, to 10,000 people", command("enroll", inputs.photo, "--force", *many)
     yield "`identify`, 3 s, among 10,000 people", command("identify", inputs.short, *many)
     shutil.rmtree(out)

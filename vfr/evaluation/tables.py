@@ -49,7 +49,7 @@ def _cells(row: Row, false_accept: float) -> dict[str, str]:
         "Rank-1 %>": percent(figures.rank1) + deviation,
         "95% interval>": "–".join(map(percent, figures.interval or ())),
         "Won, lost>": f"+{row.paired.wins} -{row.paired.losses}" if row.paired else "",
-        "p>": f"{row.paired.p:.3f}" if row.paired else "",
+        "p>": f"{row.paired.p:.3f}".replace("0.000", "<0.001") if row.paired else "",
         "Published>": percent(row.published),
         "No face>": str(figures.no_face or ""),
         "EER %>": percent(figures.eer),

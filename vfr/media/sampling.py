@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 _ROUNDING, _STAMP_ROUNDING = 1e-6, 2e-3
 SHORTEST, SHORTEST_RANGE = 0.5, (0.01, 30.0)
+# Nothing is spared in a clip's first seconds, so that a short clip gives all its evidence.
+OPENING = 2.0
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,8 @@ class Pace:
 
     @property
     def opening(self) -> float:
-        """Read whole, so that a short clip gives all its evidence."""
-        return 2.0 * (self.shortest <= SHORTEST)
+        """Read whole."""
+        return OPENING * (self.shortest <= SHORTEST)
 
     @property
     def sparseness(self) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from vfr.detectors import Detector
 from vfr.features import Feature
+from vfr.media.sampling import OPENING
 from vfr.pipeline.crop import GOOD, cut_out, measured, quality
 from vfr.records import Box, Crop, Detection, Face, Floats, Sample
 from vfr.vectors import unit
@@ -75,8 +76,8 @@ class Describer:
         shape = (face.box.width, face.box.height, face.score)
         if self.reuses_places and self._placed and self._placed[0] == shape:
             return Crop(crop.image, self._placed[1])
-        # A photo has only one chance, and a poor face has the noisiest landmarks.
-        twice = self.stills or quality(face) < GOOD
+        # A photo or a short clip has few chances, and a poor face has the noisiest landmarks.
+        twice = self.stills or detection.frame.time < OPENING or quality(face) < GOOD
         exact = measured(crop, self.front_end.detector, twice=twice)
         self._placed = (shape, exact.face) if exact else None
         return exact

@@ -1,12 +1,13 @@
 """Which of a track's detections to describe: many while its identity is in doubt, then few."""
 
+from vfr.media.sampling import OPENING
 from vfr.pipeline.crop import glimpse, quality
 from vfr.records import Detection, Floats
 
 # Between samples a track waits this share of its age, up to a second: new faces tell most.
 _SLOWDOWN, _LONGEST_PAUSE = 1 / 4, 1.0
 # A short clip has few faces to give and costs little, so a clip's first seconds wait less.
-_OPENING = 6.0
+_RAMP = 3 * OPENING
 # Faces of this total quality settle who it is. After that a sample only checks for a take-over.
 _ENOUGH, _SETTLED_PAUSE = 2.5, 2.0
 # Below this, even the same picture is worth measuring again: a poor face's landmarks are noisy.
@@ -29,7 +30,7 @@ class Schedule:
     @property
     def has_news(self) -> bool:
         """Whether the faces since the last sample are worth another."""
-        is_sparing = self._sparseness and self._last >= _OPENING / 3
+        is_sparing = self._sparseness and self._last >= OPENING
         return not is_sparing or self._likeness <= _UNCHANGED or self._weight < _IN_DOUBT
 
     def is_due(self, detection: Detection, seen: Floats, *, urgent: bool) -> bool:
@@ -54,7 +55,7 @@ class Schedule:
         return best
 
     def _pause(self, has_changed: bool) -> float:
-        age, ramp = self._last - self._start, min(self._last / _OPENING, 1)
+        age, ramp = self._last - self._start, min(self._last / _RAMP, 1)
         # The poorer a track's faces are, the more it needs.
         slowdown = _SLOWDOWN * ramp * min(max(self._weight, 1 / 3), 1)
         pause = min(self._first_pause + age * slowdown, _LONGEST_PAUSE)
