@@ -13,6 +13,7 @@ import numpy as np
 
 from vfr.features.embedding import similarity_transform
 from vfr.gallery.recipe import Recipe
+from vfr.opencv import quiet_opencv
 from vfr.records import Image
 
 _FACE_RECOGNITION = """
@@ -50,9 +51,10 @@ def haar_loop(video: Path, people: int, frames: int) -> float:
 
 def neural_loop(video: Path, recipe: Recipe, frames: int) -> float:
     """vfr's own two networks on every frame, with all cores, detecting at up to 800 px."""
-    detector = cv2.FaceDetectorYN.create(str(recipe.detector.verified_path()), "", (64, 64), 0.7)
-    feature = recipe.feature
-    network = cv2.dnn.readNetFromONNX(str(feature.verified_path()))
+    feature, weights = recipe.feature, str(recipe.detector.verified_path())
+    with quiet_opencv():
+        detector = cv2.FaceDetectorYN.create(weights, "", (64, 64), 0.7)
+        network = cv2.dnn.readNetFromONNX(str(feature.verified_path()))
 
     def recognise(image: Image) -> None:
         scale = min(800 / image.shape[1], 1)

@@ -27,7 +27,7 @@ class Inputs:
         self.grainy = videos.looped(self.clips["friends_a"], 240, grain=True)
         self.large = videos.get("talker", "1080p", 600)
         self.crowd, self.short = videos.crowd, videos.get("clean", "480p", 3)
-        self.easy, self.long = (videos.get("clean", "480p", each) for each in (60, 1200))
+        self.easy, self.long = (videos.get("clean", "480p", each) for each in (60, 600))
         self.photo = min((data / "images/lfw/probe").glob("*/*"))
         self.people = self._made("people", lambda path: _gather(data, path))
         self.release = self._made("release", _unpack_release)

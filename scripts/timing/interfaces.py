@@ -37,7 +37,7 @@ def commands(inputs: Inputs) -> Rows:
         "`identify`, a photo": ("identify", inputs.photo),
         "`identify`, 3 s": ("identify", inputs.short),
         "`identify`, 1 min of easy 480p": ("identify", inputs.easy),
-        "`identify`, 20 min of it": ("identify", inputs.long),
+        "`identify`, 10 min of it": ("identify", inputs.long),
         "`identify`, 26 s of friends_a": ("identify", clip),
         "with `--report --csv --timeline`": (
             *("identify", clip, "--report", out / "a.html"),
