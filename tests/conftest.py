@@ -21,6 +21,7 @@ def own_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
         for name in ("VFR_GALLERY", "VFR_MODELS", "VFR_INDEX"):
             patch.delenv(name, raising=False)
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")  # for SciPy's copy, which loads later
         patch.setenv("VFR_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
         yield

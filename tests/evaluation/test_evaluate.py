@@ -213,7 +213,7 @@ def test_outputs_agree_and_names_stay_text(features, tmp_path):
     assert answers[0]["label"] == "'=1+1"
     assert r"within\_rank" in latex
     assert "<script>x" not in page
-    assert {each.strip() for each in re.findall("<th[^>]*>(.*?)</th>", page)[1:5]} <= set(
+    assert {each.strip() for each in re.findall("<th[^>]*>(.*?)</th>", page)[:5]} <= set(
         re.findall("<dt>(.*?)</dt>", page)
     )
     plots = [ElementTree.fromstring(b64decode(svg)) for svg in re.findall(r'base64,([^"]+)', page)]

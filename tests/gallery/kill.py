@@ -12,12 +12,10 @@ import time
 from pathlib import Path
 
 import cv2
-from threadpoolctl import threadpool_limits
 
 import vfr
 
 cv2.setNumThreads(0)
-threadpool_limits(1)
 small, scratch = map(Path, sys.argv[1:])
 gallery = vfr.Gallery(scratch / "g.vfr")
 journal = scratch / "g.vfr-journal"

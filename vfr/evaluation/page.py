@@ -23,6 +23,8 @@ from vfr.report.pages import write_page
 
 _LONGEST_CMC, _MOST_LABELS, _MOST_MISTAKES = 20, 30, 8
 _MEANINGS = {
+    "Condition": "The part of the protocol that the row is about.",
+    "Method": "The scorer, with any settings of its own.",
     "Trials": "Times that the gallery and the probes were drawn.",
     "Right": "Probes whose first candidate is the right person, over all trials.",
     "Rank-1 %": "The same as a share, ± its deviation between trials. ★ marks the best.",

@@ -14,6 +14,7 @@ from vfr.records import Box, Detection, Floats, Sample
 _DROP, _STEADY = 4.0, 3.5
 _JUMP, _JUMP_RATIO = 0.25, 2.0  # between glimpses of unit length
 _USUAL_STEPS = 5
+_SUSPECT = 2 / 3  # of the greatest change: a dissolve has many such steps, and a jump only one
 _SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
 
 
@@ -77,5 +78,5 @@ class Continuity:
         """The first and last times at which the person of an outlier may have come in."""
         steps = {at: change for at, change in self._steps if self._accepted < at <= outlier.time}
         greatest = max(steps.values(), default=0)
-        suspects = [at for at, change in steps.items() if change >= greatest / 2] or [outlier.time]
-        return suspects[0], suspects[-1]
+        suspects = [at for at, change in steps.items() if change >= _SUSPECT * greatest]
+        return min(suspects, default=outlier.time), max(suspects, default=outlier.time)

@@ -77,7 +77,9 @@ class Segmenter:
         track.step = frame.duration
         if track.confirmed and track.end - track.start >= _SLIVER:
             self._lasting = track.end
-        if track.schedule.is_due(detection, seen, urgent=is_break or bool(track.outliers)):
+        # A piece must know whose face it is handed before anybody can take its place.
+        is_urgent = is_break or bool(track.outliers) or frame.time == self.edge
+        if track.schedule.is_due(detection, seen, urgent=is_urgent):
             self._sample(track)
         if track.is_somebody_else:
             yield from self._split(number)
