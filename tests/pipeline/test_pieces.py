@@ -4,6 +4,7 @@ import shutil
 from itertools import pairwise
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -183,3 +184,20 @@ def test_a_skimmed_index_says_so_and_keeps_its_corrections_when_read_finely(
     found = [(each["name"], each["confirmed"]) for each in line["appearances"]]
     assert found[:2] == [("person05", True), ("person27", False)]
     assert ([name for name, _ in found[2:]], result.stderr) == (["person05", "person34"], "")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("split", [False, True])
+def test_in_a_skim_a_poor_stranger_does_not_inherit_a_name(
+    neural_gallery, short_pieces, tmp_path, split
+):
+    faces = take(5, 16) + [cv2.GaussianBlur(each, (0, 0), 6) for each in take(35, 8)]
+    # So much else changes between key frames that the cut does not stand out.
+    beside = (np.full_like(each, 40 + 100 * (at // 100 % 2)) for at, each in enumerate(faces))
+    frames = list(map(np.hstack, zip(faces, beside, strict=True)))
+    clip = write_video(tmp_path / "a.mp4", frames, options=KEYS | {"g": "100"})
+    (result,) = identifier.Identifier(neural_gallery, shortest=5).outcomes([clip], split=split)
+    named = [each for each in result.appearances if each.name]
+    assert {each.name for each in named} == {"person05"}
+    assert sum(each.end - each.start for each in named) == pytest.approx(16) == named[-1].end
+    assert result.appearances[-1].end == pytest.approx(24)

@@ -52,21 +52,22 @@ class Continuity:
             _JUMP, _JUMP_RATIO * max(changes[1:])
         )
 
-    def admit(self, sample: Sample, *, strict: bool) -> bool | None:
+    def admit(self, sample: Sample, *, strict: bool, is_sparse: bool) -> bool | None:
         """Take a sample as this person's, unless it is an outlier. None is "too poor to tell".
 
         With `strict` it must match, even if the descriptor does not bear a change of pose.
+        Where frames are sparse, so must a poor one: its place says nothing of whose it is.
         """
         verifier = self._verifier
         # Only good faces on both sides can disagree: a profile, or a blur, is unlike its owner too.
         is_good = sample.quality >= GOOD and not verifier.is_unrecognisable(sample.descriptor)
-        if self._has_good:
+        if self._has_good or (is_sparse and self._weight):
             template = np.asarray(self._sum) / self._weight
             log_odds, matches = verifier.verify(sample.descriptor, template)
             change = min(log_odds, _SAME_PICTURE) - self._usual_odds
-            must_match = strict or verifier.bears_pose or self._usual_odds > _STEADY
+            must_match = strict or is_sparse or verifier.bears_pose or self._usual_odds > _STEADY
             if not matches and (must_match or change < -_DROP):
-                return False if is_good else None
+                return False if is_good or is_sparse else None
             # What is usual falls slowly, or a dissolve to another person would take it along.
             self._usual_odds += change / (4 if change > 0 else 20)
         self._sum = self._sum + sample.quality * sample.descriptor

@@ -13,7 +13,7 @@ from vfr.pipeline.schedule import Schedule
 from vfr.records import Detection, Sample, TrackChunk
 
 _MOST_SAMPLES, _MOST_DETECTIONS = 32, 512  # of a chunk
-_GAP = 0.6  # seconds
+GAP = 0.6  # seconds unseen, after which anybody may be in a face's place
 # A face seen for fewer seconds, beside one that lasts, is a second box or a blend of two shots.
 _SLIVER = 0.15
 
@@ -30,7 +30,7 @@ class _Open:
     continuity: Continuity
     seen: float = math.inf  # when last
     end: float = 0.0
-    step: float = 0.0  # how long a frame lasts
+    steps: tuple[float, float] = (0.0, 0.0)  # how long its last two frames last
     confirmed: bool = False  # as a face
     trajectory: list[tuple[float, ...]] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
@@ -39,13 +39,13 @@ class _Open:
     @property
     def is_sparse(self) -> bool:
         """Whether frames are so far apart that each must show by itself whose it is."""
-        return self.step > _GAP
+        return max(self.steps) > GAP
 
     @property
     def is_somebody_else(self) -> bool:
         """Whether outliers have lasted longer than a grimace or a passing hand does."""
         times = [each.time for each in self.outliers]
-        return bool(times) and (self.is_sparse or times[-1] - times[0] >= _GAP / 2)
+        return bool(times) and (self.is_sparse or times[-1] - times[0] >= GAP / 2)
 
     @property
     def is_full(self) -> bool:
@@ -70,11 +70,11 @@ class Segmenter:
         track = self._open[number]
         seen = track.continuity.see(detection)
         # Anybody may have taken a face's place at a jump, or while it was out of sight.
-        if is_break := frame.time - track.seen > _GAP or track.continuity.has_jumped:
+        if is_break := frame.time - track.seen > GAP or track.continuity.has_jumped:
             self._sample(track)
         track.trajectory.append((frame.time, *(value * frame.zoom for value in detection.face.box)))
         track.seen, track.end = frame.time, frame.time + frame.duration
-        track.step = frame.duration
+        track.steps = track.steps[1], frame.duration
         if track.confirmed and track.end - track.start >= _SLIVER:
             self._lasting = track.end
         # A piece must know whose face it is handed before anybody can take its place.
@@ -109,9 +109,9 @@ class Segmenter:
 
     def _offer(self, track: _Open, sample: Sample, score: float) -> None:
         # What was usual for this track is known only to the piece before.
-        is_resumed = track.start == self.edge and sample.time - track.start < 2 * _GAP
+        is_resumed = track.start == self.edge and sample.time - track.start < 2 * GAP
         is_same = self._front_end.exhaustive or track.continuity.admit(
-            sample, strict=track.is_sparse or is_resumed
+            sample, strict=is_resumed, is_sparse=track.is_sparse
         )
         if is_same:
             # One outlier between two usual samples was only a bad picture.
@@ -127,11 +127,11 @@ class Segmenter:
         end, start = old.continuity.handover(old.outliers[0])
         new = self._open[number] = self._new(old.shot, start)
         new.trajectory = [row for row in old.trajectory if row[0] >= start]
-        new.seen, new.end = old.seen, old.end
+        new.seen, new.end, new.steps = old.seen, old.end, old.steps
         for sample in old.outliers:
             self._offer(new, sample, sample.crop.face.score)
         old.trajectory = [row for row in old.trajectory if row[0] < end]
-        old.end = min(end, old.trajectory[-1][0] + old.step) if old.trajectory else end
+        old.end = min(end, old.trajectory[-1][0] + old.steps[0]) if old.trajectory else end
         yield from self._pass_on(old, is_last=True)
 
     def _pass_on(

@@ -7,6 +7,7 @@ import numpy as np
 
 from vfr.pipeline.crop import GOOD
 from vfr.pipeline.describe import FrontEnd
+from vfr.pipeline.segment import GAP
 from vfr.pipeline.track import PATIENCE
 from vfr.plda import fuse_pieces
 from vfr.records import Box, Track, boxes_at
@@ -50,8 +51,8 @@ def _fit(old: Track, new: Track, parts: FrontEnd) -> float:
         return 0.0
     verifier, template = parts.verifier, old.template.astype(np.float32)
     is_poor = any(t.weight < GOOD or verifier.is_unrecognisable(t.template) for t in (old, new))
-    # Of two faces in view at once, even a poor one must show that it is the other.
-    is_poor &= old.last_seen < new.start
+    # Of two faces in view at once, or in sparse frames, even a poor one must show whose it is.
+    is_poor &= old.last_seen < new.start and old.end - old.last_seen <= GAP
     is_same = is_poor or verifier.verify(unit(new.template), template)[1]
     return last.iou(first) / (1 + max(new.start - old.end, 0)) * is_same
 
