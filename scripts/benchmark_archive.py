@@ -21,8 +21,6 @@ from vfr.cli import options
 from vfr.records import Floats
 from vfr.spans import overlap
 
-_PHOTO_QUERIES = 40
-
 setup = options.together(
     click.option("--recipe", default="neural"),
     options.models,
@@ -51,7 +49,7 @@ def photos(lfw: Path, recipe: str, models: Path | None, keep: Path | None) -> No
     index.add(paths)
     owned = Counter(path.parent.name for path in paths)
     grouped(Index(index.path, index.path.with_name("none.vfr"), models), len(paths))
-    by_photo(index, sorted((lfw / "enrol").iterdir())[:_PHOTO_QUERIES], owned)
+    by_photo(index, sorted((lfw / "enrol").iterdir()), owned)
     by_name(index, owned)
     add_strangers(index, 100_000, 100_000)
     print("With 100,000 synthetic strangers:")
