@@ -67,12 +67,14 @@ def test_poor_faces_form_no_person(tmp_path, how):
     index = vfr.Index(tmp_path / "i.vfrx", tmp_path / "g.vfr", ARCFACE)
     index.add(copies(strangers(0, 24), tmp_path / "indexed", SPOILT[how]))
     assert sum(len(each.appearances) for each in index.search()) >= 10
-    # They may all be too poor for any group, and then there is nobody to name.
-    if largest := max(index.unknowns(), key=lambda group: len(group.files), default=None):
-        assert len(largest.files) <= 2
-        index.enroll(largest.id, "poor")
-        others = copies(strangers(24, 24), tmp_path / "others", SPOILT[how])
-        assert sum(bool(each.name) for each in vfr.identify_all(others, index.gallery)) <= 1
+    groups = index.unknowns()
+    if how == "upturned" and not groups:
+        return  # all are too poor for any group, so there is nobody to name
+    largest = max(groups, key=lambda group: len(group.files))
+    assert len(largest.files) <= 2
+    index.enroll(largest.id, "poor")
+    others = copies(strangers(24, 24), tmp_path / "others", SPOILT[how])
+    assert sum(bool(each.name) for each in vfr.identify_all(others, index.gallery)) <= 1
 
 
 @pytest.mark.parametrize("degrees", [-30, 20, 30])

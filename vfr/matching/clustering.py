@@ -59,6 +59,7 @@ class Clustering:
         """Pairs of clusters that match, the likeliest first."""
         leaders = np.array(list(self._members))
         found = _nearest(unit(self._sketches[changed]), unit(self._sketches[leaders]))
+        # In typed steps: as one expression, NumPy's overloads cost mypy two minutes.
         pairs: Ints = np.column_stack([np.repeat(changed, found.shape[1]), leaders[found.ravel()]])
         distinct: Ints = pairs[pairs[:, 0] != pairs[:, 1]]
         distinct.sort(axis=1)

@@ -40,11 +40,12 @@ class Chain:
         sparseness: float = 1.0,
         live: bool = False,
     ) -> None:
-        sparseness = 0 if stills or parts.exhaustive else sparseness * pace.sparseness
+        takes_all = stills or parts.exhaustive
+        sparseness = 0 if takes_all else sparseness * pace.sparseness
         self._stills = stills
         self._cuts = Cuts()
         self._finder = Finder(parts.detector, pace, stills=stills, exhaustive=parts.exhaustive)
-        self._tracker = Tracker(0 if stills or parts.exhaustive else parts.detector.strong)
+        self._tracker = Tracker(0 if takes_all else parts.detector.strong)
         self._segmenter = Segmenter(parts, stills=stills, sparseness=sparseness, live=live)
         self._newest_track = self.shot = 0
         self.time = -math.inf  # of the last frame that was not passed over

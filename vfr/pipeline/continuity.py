@@ -47,10 +47,10 @@ class Continuity:
     @property
     def has_jumped(self) -> bool:
         """Whether the picture has just changed far more than it usually does, as at a jump cut."""
-        changes = [change for _, change in islice(reversed(self._steps), _USUAL_STEPS + 1)]
-        return len(changes) > _USUAL_STEPS and changes[0] > max(
-            _JUMP, _JUMP_RATIO * max(changes[1:])
-        )
+        if len(self._steps) <= _USUAL_STEPS:
+            return False
+        latest, *usual = (change for _, change in islice(reversed(self._steps), _USUAL_STEPS + 1))
+        return latest > max(_JUMP, _JUMP_RATIO * max(usual))
 
     def admit(self, sample: Sample, *, strict: bool, is_sparse: bool) -> bool | None:
         """Take a sample as this person's, unless it is an outlier. None is "too poor to tell".
