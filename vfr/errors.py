@@ -22,7 +22,7 @@ class SettingsError(VfrError, ValueError):
 class AmbiguousError(SettingsError):
     """A time that means several faces. Ask again with the `face` of one of its `choices`."""
 
-    def __init__(self, where: str, choices: Sequence["Choice"] = ()) -> None:
+    def __init__(self, where: str, choices: Sequence[Choice] = ()) -> None:
         faces = "; ".join(map(str, choices))
         super().__init__(f"{where} shows several faces; choose one with `face`: {faces}")
         self.choices = tuple(choices)

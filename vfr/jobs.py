@@ -12,12 +12,9 @@ from concurrent import futures
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from vfr.errors import VfrError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Decoding, OpenCV and the networks all let go of the GIL, but the Python between them does not.
 _MOST_THREADS = 4
@@ -39,7 +36,9 @@ def needs_processes() -> bool:
     return cores() > _MOST_THREADS
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """The results in order, working only a little ahead of the consumer."""
     threads = min(cores(), _MOST_THREADS)
     pool = futures.ThreadPoolExecutor(threads)
@@ -59,7 +58,7 @@ def _give_up(item: object) -> NoReturn:
     raise VfrError("a worker died each time that it tried one job; it may be out of memory")
 
 
-def run_jobs(
+def run_jobs[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     *,
@@ -68,7 +67,7 @@ def run_jobs(
     if_fatal: Callable[[Item], Result] = _give_up,
     waiting: Callable[[Item], None] = lambda _: None,
     alone: Callable[[Item], Result] | None = None,
-) -> Generator[tuple[Item, Result], None, None]:
+) -> Generator[tuple[Item, Result]]:
     """Each item with its result, as they complete. An exception in `work` ends them all.
 
     Unless they run in `threads`, both go to other processes, so they should be small: paths and a

@@ -3,18 +3,16 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
 
 from vfr.records import Box, Image
 
-Kept = TypeVar("Kept")
 _logging = threading.RLock()
 
 
-class Pool(Generic[Kept]):
+class Pool[Kept]:
     """Lends each object to one thread at a time, and makes more as they are needed."""
 
     def __init__(self, make: Callable[[], Kept]) -> None:

@@ -28,7 +28,7 @@ class Box(NamedTuple):
     height: float
 
     @classmethod
-    def around(cls, centre: tuple[float, float], side: float) -> "Box":
+    def around(cls, centre: tuple[float, float], side: float) -> Box:
         return cls(centre[0] - side / 2, centre[1] - side / 2, side, side)
 
     @property
@@ -44,16 +44,16 @@ class Box(NamedTuple):
         """The side of a square of the same area."""
         return self.area**0.5
 
-    def shared_area(self, other: "Box") -> float:
+    def shared_area(self, other: Box) -> float:
         width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         return max(width, 0) * max(height, 0)
 
-    def coincides(self, other: "Box") -> bool:
+    def coincides(self, other: Box) -> bool:
         """Whether most of the smaller lies within the larger, so that they are of one face."""
         return self.shared_area(other) > 0.6 * min(self.area, other.area)
 
-    def iou(self, other: "Box") -> float:
+    def iou(self, other: Box) -> float:
         shared = self.shared_area(other)
         return shared / (self.area + other.area - shared)
 
@@ -81,7 +81,7 @@ class Face:
         # A stored box comes back as a plain tuple.
         object.__setattr__(self, "box", Box(*self.box))
 
-    def mapped(self, scale: float, shift: tuple[float, float]) -> "Face":
+    def mapped(self, scale: float, shift: tuple[float, float]) -> Face:
         """This face where each point p has gone to `p * scale + shift`."""
         x, y, width, height = (value * scale for value in self.box)
         landmarks = None if self.landmarks is None else self.landmarks * scale + shift
@@ -185,7 +185,7 @@ class Track:
     def last_seen(self) -> float:
         return float(self.trajectory[-1, 0])
 
-    def without_pictures(self) -> "Track":
+    def without_pictures(self) -> Track:
         nothing = np.empty(0, np.uint8)
         samples = (replace(each, crop=Crop(nothing, each.crop.face)) for each in self.samples)
         return replace(self, portrait=b"", samples=tuple(samples))

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, Generic, TypeVar, Unpack
+from typing import Any, Unpack
 
 from vfr.api import Options, identify_all
 from vfr.archive import Index
@@ -12,10 +12,8 @@ from vfr.media.paths import AnyPath, Paths
 from vfr.progress import Meter, Progress
 from vfr.results import Enrolment, Identification
 
-Result = TypeVar("Result")
 
-
-class Task(Meter, Generic[Result]):
+class Task[Result](Meter):
     """Work in a thread of its own. After `cancel`, `result` raises CancelledError."""
 
     def __init__(self, work: Callable[[Progress], Result]) -> None:
@@ -56,6 +54,6 @@ class Session:
     def identify(self, probes: Paths, **how: Unpack[Options]) -> list[Identification]:
         return list(identify_all(probes, self.gallery, **how))
 
-    def start(self, job: Callable[..., Result], *args: Any, **how: Any) -> Task[Result]:
+    def start[Result](self, job: Callable[..., Result], *args: Any, **how: Any) -> Task[Result]:
         """Run any method that takes `progress`, such as `self.index.add`, in the background."""
         return Task(lambda progress: job(*args, progress=progress, **how))

@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from math import inf
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 import numpy as np
 
 from vfr.errors import SettingsError, require
-
-Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ def _hints(kind: type) -> dict[str, Any]:
     return get_type_hints(kind, include_extras=True)
 
 
-def choose(table: Mapping[str, Part], name: str, kind: str) -> Part:
+def choose[Part](table: Mapping[str, Part], name: str, kind: str) -> Part:
     require(name in table, f"there is no {kind} {name!r}; choose from {', '.join(table)}")
     return table[name]
 
@@ -65,7 +63,7 @@ def settings_of(part: Any) -> dict[str, Any]:
     return {field.name: getattr(part, field.name, None) for field in fields(part)}
 
 
-def build(kind: type[Part], settings: Mapping[str, Any]) -> Part:
+def build[Part](kind: type[Part], settings: Mapping[str, Any]) -> Part:
     """Numbers and booleans may come as text, as they do from a command line."""
     known = settings_of(kind)
     for key in settings:

@@ -24,7 +24,7 @@ class Timebase:
     is_drop: bool = False
 
     @classmethod
-    def of(cls, rate: str | None, timecode: str | None) -> "Timebase | None":
+    def of(cls, rate: str | None, timecode: str | None) -> Timebase | None:
         if rate is None or (exact := Fraction(rate)) <= 0:
             return None
         if not (parts := TIMECODE.fullmatch(timecode or "")):

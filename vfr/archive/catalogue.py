@@ -38,12 +38,12 @@ class Entry:
     def clip(self) -> int:
         return self.members[0].clip
 
-    def as_likely(self) -> "Entry":
+    def as_likely(self) -> Entry:
         """Labelled with a question mark, if it is a likely match."""
         shown = replace(self.appearance, label=f"{self.likely}?", likely=self.likely)
         return replace(self, appearance=shown) if self.likely else self
 
-    def as_said(self, name: str | None) -> "Entry":
+    def as_said(self, name: str | None) -> Entry:
         """As a correction leaves it."""
         fields: Any = {"name": name, "confirmed": bool(name), "confidence": name and 1.0}
         reason = None if name else Reason.NO_MATCH

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,8 +31,6 @@ _LIKELY = 1000
 _SHORTLIST = 256
 # A batch's templates, and its scores against the gallery's, each stay under this many values.
 _MOST_VALUES = 1_000_000
-
-Item = TypeVar("Item")
 
 
 class Match(NamedTuple):
@@ -164,7 +162,7 @@ class Naming:
         ranked = sorted(shown, key=lambda each: each.name != decision.name)
         return replace(decision, candidates=tuple(ranked))
 
-    def _batches(self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    def _batches[Item](self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:
         step = max(_MOST_VALUES // max(self._taught.templates.means.shape), 1)
         return (items[start : start + step] for start in range(0, len(items), step))
 

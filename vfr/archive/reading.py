@@ -65,7 +65,7 @@ class Reader:
         transaction: Transaction,
         progress: Progress,
         scheduler: str | None,
-    ) -> Generator[tuple[Job, Reading], None, None]:
+    ) -> Generator[tuple[Job, Reading]]:
         """As they complete."""
         begun: dict[Path, dict[Span | None, Reading | None]] = {}
 

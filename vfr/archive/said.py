@@ -20,14 +20,14 @@ class Said:
     when: int = field(default=0, compare=False)  # the correction that gave `person`
 
     @classmethod
-    def of(cls, corrections: Iterable[int], statements: Statements) -> "Said":
+    def of(cls, corrections: Iterable[int], statements: Statements) -> Said:
         said = cls()
         for number in corrections:
             if number in statements:
                 said = said._then(number, *statements[number])
         return said
 
-    def _then(self, number: int, kind: Kind, person: int | None) -> "Said":
+    def _then(self, number: int, kind: Kind, person: int | None) -> Said:
         if kind in ("ignored", "not a face"):
             return replace(self, hidden=number)
         if kind in ("moved", "merged"):
@@ -40,7 +40,7 @@ class Said:
         stays = None if self.person == person else self.person
         return replace(self, person=stays, others=self.others | {person})
 
-    def __or__(self, other: "Said") -> "Said":
+    def __or__(self, other: Said) -> Said:
         latest = max(self, other, key=lambda each: (each.person is not None, each.when))
         others = (self.others | other.others) - {latest.person}
         return replace(latest, others=others, hidden=self.hidden or other.hidden)

@@ -48,7 +48,7 @@ def warn(text: object) -> None:
     click.echo(plain(_IN_BACKTICKS.sub(ours, str(text))), sys.stderr)
 
 
-def warn_of(result: "Enrolment | Identification | Indexed") -> None:
+def warn_of(result: Enrolment | Identification | Indexed) -> None:
     """Say what there is to say of a file that was not used whole, or that looks mislabelled."""
     if not result.is_whole:
         level = "Error" if result.status == "error" else "Warning"

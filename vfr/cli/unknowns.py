@@ -2,7 +2,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -17,8 +17,6 @@ from vfr.errors import AmbiguousError
 from vfr.report.files import HTML, check_outputs
 from vfr.results import Group, Identification
 from vfr.wording import counted, duration, some
-
-Result = TypeVar("Result")
 
 _where = click.argument("where", metavar="ID...|FILE", nargs=-1, required=True)
 _which = options.together(
@@ -37,7 +35,9 @@ def _archive(index: Path | None, gallery: Path | None, models: Path | None) -> I
     )
 
 
-def _pointed(act: Callable[..., Result], where: tuple[str, ...], how: dict[str, Any]) -> Result:
+def _pointed[Result](
+    act: Callable[..., Result], where: tuple[str, ...], how: dict[str, Any]
+) -> Result:
     """Calls a method of the index, and asks which face is meant if it must and can."""
     at, face = how.pop("at"), how.pop("face")
     try:

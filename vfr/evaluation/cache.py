@@ -6,15 +6,12 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import TypeVar
 
 from vfr.errors import VfrError
 from vfr.report.files import replacing
 from vfr.store.cache import cache_folder
 from vfr.store.connection import DamageError
 from vfr.store.packing import pack, unpack
-
-Entry = TypeVar("Entry")
 
 LIBRARIES = (
     *("vfr", "numpy", "scipy", "scikit-learn", "av", "pillow"),
@@ -62,7 +59,7 @@ class Cache:
                     if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
                         path.unlink()
 
-    def get(self, kind: type[Entry], key: str) -> Entry | None:
+    def get[Entry](self, kind: type[Entry], key: str) -> Entry | None:
         if self._folder:
             with suppress(OSError, DamageError):
                 entry = unpack(kind, (self._folder / key).read_bytes())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from vfr.evaluation.data import Dataset, Item
 from vfr.jobs import run_jobs
 from vfr.media import fingerprint
 from vfr.progress import Progress, announced
-
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -33,7 +31,7 @@ class Context:
     def fingerprints(self) -> list[str]:
         return list(map(_fingerprint, self.dataset.items))
 
-    def compute(
+    def compute[Result](
         self,
         kind: type[Result],
         jobs: Mapping[str, Callable[[], Callable[[], Result]]],

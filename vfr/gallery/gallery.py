@@ -48,7 +48,7 @@ class Gallery:
         self._fitted: Fitted | None = None
 
     @classmethod
-    def of(cls, gallery: "GalleryLike", models: AnyPath | None = None) -> "Gallery":
+    def of(cls, gallery: GalleryLike, models: AnyPath | None = None) -> Gallery:
         if not isinstance(gallery, Gallery):
             return cls(gallery, models)
         return cls(gallery.path, models) if models else gallery

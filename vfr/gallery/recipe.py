@@ -96,7 +96,7 @@ class Recipe:
     ) -> Matcher:
         return Matcher(names, scoring, templates, self.linker, self.options.categories, offset)
 
-    def describes_like(self, other: "Recipe") -> bool:
+    def describes_like(self, other: Recipe) -> bool:
         """Only how faces are cut and described matters, and not how hard a detector looks."""
         return self.descriptor == other.descriptor and type(self.detector) is type(other.detector)
 
@@ -108,7 +108,7 @@ class Recipe:
         scorer: str | None = None,
         settings: Mapping[str, Any] | None = None,
         models: Path | None = None,
-    ) -> "Recipe":
+    ) -> Recipe:
         """With other parts, a model folder's networks, and settings such as `scorer.fade`.
 
         A setting needs its part's name only if two parts have one so called.
@@ -130,7 +130,7 @@ class Recipe:
             parts[kind] = build(type(parts[kind]), settings_of(parts[kind]) | changed)
         return replace(self, **parts)
 
-    def with_defaults(self) -> "Recipe":
+    def with_defaults(self) -> Recipe:
         """The recipe of this name as it ships, but with the networks that this one uses."""
         fresh = RECIPES[self.name]
         networks: dict[str, Any] = {
@@ -160,7 +160,7 @@ class Recipe:
         return names[0]
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Recipe":
+    def from_json(cls, data: Mapping[str, Any]) -> Recipe:
         parts = {}
         for kind, table in _TABLES.items():
             settings = dict(data[kind])

@@ -36,7 +36,7 @@ class Policy:
         require(0 < self.false_accept < 1, "the false-accept rate must be above 0 and below 1")
 
     @property
-    def lenient(self) -> "Policy":
+    def lenient(self) -> Policy:
         return Policy(min(self.false_accept * _LENIENCE, 0.5))
 
 

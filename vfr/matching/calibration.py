@@ -38,7 +38,7 @@ class Calibrator(ABC):
         return self.compare(ours, theirs, weights)
 
     @abstractmethod
-    def for_gallery(self, templates: Templates) -> "Calibrator":
+    def for_gallery(self, templates: Templates) -> Calibrator:
         """The one for `identify`, whose rates are of a non-mate's best match among these."""
 
     @abstractmethod

@@ -65,7 +65,7 @@ class LikelihoodRatio(Calibrator):
         prior = best_by_owner(_kinship(probes, templates.means), owners)
         return _rarity(log_ratio(t_norm(own, cohort, prior), weights, SURE))
 
-    def for_gallery(self, templates: Templates) -> "LikelihoodRatio":
+    def for_gallery(self, templates: Templates) -> LikelihoodRatio:
         # Each template is one more chance for a non-mate.
         return self.raised(math.log(len(templates.owners)))
 

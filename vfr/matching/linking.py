@@ -52,12 +52,12 @@ class Cluster:
     def spans(self) -> Floats:
         return np.array([track.trajectory[[0, -1], 0] for track in self.tracks])
 
-    def gap(self, other: "Cluster") -> float:
+    def gap(self, other: Cluster) -> float:
         """The least time between a track of each."""
         ours, theirs = self.spans[:, None], other.spans
         return float(np.maximum(ours[..., 0] - theirs[:, 1], theirs[:, 0] - ours[..., 1]).min())
 
-    def overlaps(self, other: "Cluster") -> bool:
+    def overlaps(self, other: Cluster) -> bool:
         return self.gap(other) <= 0
 
     def prominence(self, size: tuple[int, int]) -> float:

@@ -57,7 +57,7 @@ class Matcher:
     def calibrator(self) -> Calibrator:
         return self.linker.calibrator.for_gallery(self.templates).raised(self.offset)
 
-    def extended(self, owners: Sequence[int], means: Floats) -> "Matcher":
+    def extended(self, owners: Sequence[int], means: Floats) -> Matcher:
         """With more templates of these people. The scorer knows nothing of them."""
         return replace(self, templates=self.templates.extended(owners, means))
 

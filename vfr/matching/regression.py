@@ -34,7 +34,7 @@ class Regression(Calibrator):
     ) -> Floats:
         return best_by_owner(self._score(templates.features(probes)), templates.owners)
 
-    def for_gallery(self, templates: Templates) -> "Regression":
+    def for_gallery(self, templates: Templates) -> Regression:
         gallery, largest, count = shipped().gallery, shipped().largest, len(templates.owners)
         # Past the sizes measured, each further template is one more chance for a non-mate.
         slope = max(gallery.tail + gallery.weights["gallery_size"], 0)

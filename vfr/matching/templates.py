@@ -57,7 +57,7 @@ class Whitening:
     centre: Floats  # the mean enrolled template
 
     @classmethod
-    def fit(cls, sets: Sequence[FaceSet]) -> "Whitening":
+    def fit(cls, sets: Sequence[FaceSet]) -> Whitening:
         means, residuals = [], []
         for each in sets:
             rows = each.with_augmented()
@@ -88,11 +88,11 @@ class Templates:
     whitened: Floats  # of the faces and their augmentations
 
     @classmethod
-    def fit(cls, sets: Sequence[FaceSet]) -> "Templates":
+    def fit(cls, sets: Sequence[FaceSet]) -> Templates:
         nobody = np.empty((0, sets[0].vectors.shape[1]), np.float32)
         return cls(Whitening.fit(sets), np.empty(0, int), nobody, nobody).updated(sets)
 
-    def updated(self, sets: Sequence[FaceSet]) -> "Templates":
+    def updated(self, sets: Sequence[FaceSet]) -> Templates:
         """With these people added, or replaced if they are there."""
         kept = ~np.isin(self.owners, [each.person for each in sets])
         owners = np.append(self.owners[kept], [each.person for each in sets])
@@ -101,14 +101,14 @@ class Templates:
         whitened = np.vstack([self.whitened[kept], self.whitening(varied)])
         return self._sorted(owners, means, whitened)
 
-    def extended(self, owners: Sequence[int], means: Floats) -> "Templates":
+    def extended(self, owners: Sequence[int], means: Floats) -> Templates:
         """With more templates of people who are there."""
         whitened = np.vstack([self.whitened, self.whitening(means)])
         return self._sorted(
             np.append(self.owners, owners), np.vstack([self.means, means]), whitened
         )
 
-    def _sorted(self, owners: Ints, means: Floats, whitened: Floats) -> "Templates":
+    def _sorted(self, owners: Ints, means: Floats, whitened: Floats) -> Templates:
         order = np.argsort(owners, kind="stable")
         return replace(self, owners=owners[order], means=means[order], whitened=whitened[order])
 

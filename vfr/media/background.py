@@ -3,12 +3,9 @@
 from collections import deque
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def read_ahead(items: Generator[T, None, None], depth: int = 8) -> Generator[T, None, None]:
+def read_ahead[T](items: Generator[T], depth: int = 8) -> Generator[T]:
     """`items`, made in another thread at most `depth` early. Its exceptions are raised here.
 
     The thread never waits on the consumer, so an abandoned reader cannot block the exit.

@@ -37,7 +37,7 @@ class Clip(ABC):
         return 0.0
 
     @abstractmethod
-    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame]:
         """Every frame that shows during `span`, or some of them at a `pace`.
 
         Raises MediaError if not one can be read.

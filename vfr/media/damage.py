@@ -98,7 +98,7 @@ class Inspector:
         self._count = 0
         self._last_hole = self._last_break = -inf
 
-    def see(self, packet: "av.Packet[Any]") -> None:
+    def see(self, packet: av.Packet[Any]) -> None:
         self._position = packet.pos or self._position
         stamp = packet.pts if packet.dts is None else packet.dts
         if stamp is not None:
@@ -141,7 +141,7 @@ class Inspector:
     def _is_broken_so_far(self) -> bool:
         return self._layout is not None and not self._layout.reaches(self._position)
 
-    def _shows_loss(self, packet: "av.Packet[Any]") -> bool:
+    def _shows_loss(self, packet: av.Packet[Any]) -> bool:
         if self._format == "mpegts":  # its packet counters also break at a harmless join
             return self._count - min(self._last_hole, self._last_break) <= _NEARBY
         return packet.is_corrupt or (self._last_hole == self._count and self._is_broken_so_far())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from math import inf
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -16,7 +16,7 @@ from vfr.media.container import format_of, frame_period, video_stream
 from vfr.media.damage import Faults, FrameCount, Inspector
 from vfr.media.sampling import Pace, Sampler, Sparer, skimmed
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 JOINABLE_FORMATS = ("mpeg", "mpegts")
 _STANDALONE_CODECS = ("mjpeg", "prores", "dnxhd", "dvvideo")
@@ -115,7 +115,7 @@ class Decoder:
                     self.faults.note_damage()
                 yield picture
 
-    def _wanted_packets(self) -> Iterator["Packet | None"]:
+    def _wanted_packets(self) -> Iterator[Packet | None]:
         """None drains the decoder, and starts it afresh."""
         if self._skim:
             return self._skimmed(self._skim)
@@ -125,7 +125,7 @@ class Decoder:
             return self._with_skips_allowed()
         return self._packets()
 
-    def _skimmed(self, pace: Pace) -> Iterator["Packet | None"]:
+    def _skimmed(self, pace: Pace) -> Iterator[Packet | None]:
         def stamped() -> Iterator[tuple[float, bool, Packet]]:
             stamp = -inf
             for packet in self._packets():

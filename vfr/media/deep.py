@@ -45,7 +45,7 @@ def deep_tiff_size(path: Path) -> tuple[int, int] | None:
         return tags[_WIDTH], tags[_HEIGHT]
 
 
-def in_8_bits(path: Path) -> "Picture | None":
+def in_8_bits(path: Path) -> Picture | None:
     """With the range that it really uses as black to white. A TIFF comes upright."""
     import PIL.Image
 

@@ -50,7 +50,7 @@ class Feed:
         self._error: Exception | None = None
         self._has_ended = False
 
-    def read(self) -> Generator[Frame | Break, None, None]:
+    def read(self) -> Generator[Frame | Break]:
         """Until a recording ends or `stop` is set. Raises MediaError if no frame comes."""
         self._source.prepare()
         reader = Thread(target=self._run, name="vfr-live", daemon=True)

@@ -42,11 +42,11 @@ class FrameFolder(Clip):
     def stills(self) -> bool:
         return not _follow_on(self.path, stamp(self.path))
 
-    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame]:
         # Anyone may be in just one of a set of stills.
         return read_ahead(self._read(Sampler(None if self.stills else pace), span))
 
-    def _read(self, sampler: Sampler, span: Span) -> Generator[Frame, None, None]:
+    def _read(self, sampler: Sampler, span: Span) -> Generator[Frame]:
         reader = ImageReader(PHOTO_SIDE if self.stills else VIDEO_SIDE)
         bad: list[str] = []
         wanted = 0
@@ -117,7 +117,7 @@ def _follow_on(folder: Path, _stamp: object) -> bool:
     if not steps:
         return False
     usual, places = median(steps), list(thumbnails)
-    apart = median(map(change, places, places[(len(places) + 1) // 2 :]))
+    apart = median(map(change, places, places[(len(places) + 1) // 2 :], strict=False))
     cuts = sum(step > max(_MOVING, 3 * usual) for step in steps)
     return usual <= min(max(_STILL, 0.7 * apart), _MOVING) and cuts <= _MOST_CUTS * len(steps)
 

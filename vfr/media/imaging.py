@@ -41,7 +41,7 @@ class NotAnImageError(MediaError):
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator["Picture"]:
+def open_image(path: Path) -> Iterator[Picture]:
     """The image with only its header read. Whatever then fails is raised as a MediaError."""
     import PIL.Image
 
@@ -92,7 +92,7 @@ class ImageReader:
             whole = _load(picture)
             return self.draw(picture, size), whole
 
-    def draw(self, picture: "Picture", stored: Size) -> Image:
+    def draw(self, picture: Picture, stored: Size) -> Image:
         turn = _TURNS.get(picture.getexif().get(_ORIENTATION_TAG, 1), Turn())
         size = turn.size(stored)
         if self._blank:
@@ -101,7 +101,7 @@ class ImageReader:
         return self.canvas.letterbox(turn.image(_bgr(picture, room)))
 
 
-def _opened(path: Path) -> "Picture":
+def _opened(path: Path) -> Picture:
     import PIL.Image
 
     try:
@@ -126,7 +126,7 @@ def _load(picture: Any) -> bool:
         picture.im = PIL.Image.new(picture.mode, picture.size).im
     try:
         picture.load()
-    except (OSError, SyntaxError):
+    except OSError, SyntaxError:
         if picture.format not in _READ_FROM_THE_TOP:
             raise
         picture.tile = []  # nothing more to load: keep the rows so far
@@ -134,7 +134,7 @@ def _load(picture: Any) -> bool:
     return True
 
 
-def _bgr(picture: "Picture", size: Size) -> Image:
+def _bgr(picture: Picture, size: Size) -> Image:
     import PIL.Image
 
     if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white

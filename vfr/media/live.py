@@ -64,7 +64,7 @@ class Source(ABC):
         """What has to be done in the caller's thread, before another reads the pictures."""
 
     @abstractmethod
-    def pictures(self) -> Generator[Picture, None, None]:
+    def pictures(self) -> Generator[Picture]:
         """One connection. It ends with a recording, and raises MediaError at a break."""
 
 
@@ -89,7 +89,7 @@ class _Recording(Source):
     def __init__(self, path: Path) -> None:
         self.name, self._path = str(path), path
 
-    def pictures(self) -> Generator[Picture, None, None]:
+    def pictures(self) -> Generator[Picture]:
         clip = open_clip(self._path)
         with closing(clip.frames()) as frames:
             for frame in frames:
@@ -115,7 +115,7 @@ class _Webcam(Source):
         with quiet_opencv():
             return cv2.VideoCapture(self._number)
 
-    def pictures(self) -> Generator[Picture, None, None]:
+    def pictures(self) -> Generator[Picture]:
         camera, self._first = self._first or self._open(), None
         try:
             while (image := camera.read()[1]) is not None:
@@ -135,18 +135,18 @@ class _Stream(Source):
         scheme, _, rest = address.partition(":")
         self.name, self._address = public_name(address), f"{scheme.lower()}:{rest}"
 
-    def pictures(self) -> Generator[Picture, None, None]:
+    def pictures(self) -> Generator[Picture]:
         try:
             with self._open() as container:
                 yield from self._decoded(container)
                 if _is_recording(container):
                     return
             problem = "the stream ended"
-        except (av.ExitError, TimeoutError):
+        except av.ExitError, TimeoutError:
             problem = "no answer in time"
         except av.FFmpegError as error:
             problem = error.strerror or "cannot be read"
-        except (UnicodeError, IndexError):
+        except UnicodeError, IndexError:
             problem = "not a stream that vfr can read"
         # Raised out here, with no context: FFmpeg's errors quote the address.
         raise MediaError(problem)
@@ -162,7 +162,7 @@ class _Stream(Source):
         how = {"format": "hls", "io_open": Fetcher(TIMEOUTS[0]), "timeout": _SEGMENT_SECONDS}
         return open_input(self._address, options | _HLS_OPTIONS, **how)
 
-    def _decoded(self, container: InputContainer) -> Generator[Picture, None, None]:
+    def _decoded(self, container: InputContainer) -> Generator[Picture]:
         stream = video_stream(container)
         stream.codec_context.thread_type = "SLICE"  # each frame thread would add a frame of delay
         converter, clock = Converter(stream), Clock(joinable=True)

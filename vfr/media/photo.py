@@ -25,7 +25,7 @@ def open_photo(path: Path) -> Clip:
 class Photo(Clip):
     is_photo = True
 
-    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame]:
         reader = ImageReader(PHOTO_SIDE)
         image, whole = reader.read(self.path)
         self.size = reader.canvas.source
@@ -35,7 +35,7 @@ class Photo(Clip):
 
 
 class Animation(Clip):
-    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame]:
         sampler = Sampler(pace)
         held = None
         try:
@@ -55,7 +55,7 @@ class Animation(Clip):
         if held:
             yield held
 
-    def _every_frame(self) -> Generator[Frame, None, None]:
+    def _every_frame(self) -> Generator[Frame]:
         from PIL import ImageSequence
 
         reader = ImageReader(VIDEO_SIDE)

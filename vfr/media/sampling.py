@@ -4,11 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
-from typing import TypeVar
 
 from vfr.errors import require
-
-T = TypeVar("T")
 
 _ROUNDING, _STAMP_ROUNDING = 1e-6, 2e-3
 SHORTEST, SHORTEST_RANGE = 0.5, (0.01, 30.0)
@@ -140,7 +137,7 @@ class Sparer:
         return spare
 
 
-def skimmed(packets: Iterable[tuple[float, bool, T]], pace: Pace) -> Iterator[tuple[bool, T]]:
+def skimmed[T](packets: Iterable[tuple[float, bool, T]], pace: Pace) -> Iterator[tuple[bool, T]]:
     """Key frames, and of the others only as many as it takes to leave no longer gap.
 
     Each packet comes with its stamp and whether it is a key, and goes with whether it follows on.

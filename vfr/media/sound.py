@@ -31,7 +31,7 @@ class Sound:
             self.is_there = bool(source.streams.audio)
             self._is_joinable = format_of(source) in JOINABLE_FORMATS
 
-    def samples(self, span: Span, channels: int) -> Generator[Floats, None, None]:
+    def samples(self, span: Span, channels: int) -> Generator[Floats]:
         """Unbroken (channels, n) pieces from the span's start: gaps become silence.
 
         They go on to the end of the sound. The span's end is where the pictures end.
@@ -76,7 +76,7 @@ class Sound:
                             yield from packet.decode()
                         except av.FFmpegError:
                             self.is_damaged |= not seeks
-            except (av.FFmpegError, MediaError):
+            except av.FFmpegError, MediaError:
                 self.is_damaged = True
 
 

@@ -73,7 +73,7 @@ class Video(Clip):
             start = max(container.start_time or 0, 0) / av.time_base
             return max(self.first_stamp - start, 0.0) if container.streams.audio else 0.0
 
-    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame, None, None]:
+    def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame]:
         return read_ahead(self._read(Sampler(pace), span))
 
     def frames_within(self, spans: Sequence[Span]) -> Iterator[tuple[Span, list[Frame]]]:
@@ -134,9 +134,7 @@ class Video(Clip):
         is_stamped = self._format not in ("avi", "mpeg")
         return bool(sampler.pace and sampler.pace.is_skim and is_stamped and self.is_seekable)
 
-    def _decoded(
-        self, sampler: Sampler, faults: Faults
-    ) -> Generator[tuple[Converter, Decoded], None, None]:
+    def _decoded(self, sampler: Sampler, faults: Faults) -> Generator[tuple[Converter, Decoded]]:
         canvas = None
         for section in self.sections:
             try:
@@ -152,7 +150,7 @@ class Video(Clip):
 
     def _decoded_from(
         self, time: float, sampler: Sampler, faults: Faults
-    ) -> Generator[tuple[Converter, Decoded], None, None]:
+    ) -> Generator[tuple[Converter, Decoded]]:
         """From that time, or from some earlier one."""
         for early in _RUN_UPS if time and self.is_seekable else ():
             with reading(), open_container(self.path) as container:
@@ -169,7 +167,7 @@ class Video(Clip):
             faults.clear()
         yield from self._decoded(sampler, faults)
 
-    def _read(self, sampler: Sampler, span: Span) -> Generator[Frame, None, None]:
+    def _read(self, sampler: Sampler, span: Span) -> Generator[Frame]:
         frame, faults, self._keys = None, Faults(), []
         with closing(self._decoded_from(span[0], sampler, faults)) as pictures:
             for converter, decoded in pictures:

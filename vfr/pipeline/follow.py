@@ -20,10 +20,10 @@ class Followed:
     detected: float
 
     @classmethod
-    def of(cls, face: Face, frame: Frame) -> "Followed":
+    def of(cls, face: Face, frame: Frame) -> Followed:
         return cls(face, _surroundings(frame, face.box)[_REACH:-_REACH, _REACH:-_REACH], frame.time)
 
-    def into(self, frame: Frame) -> "Followed | None":
+    def into(self, frame: Frame) -> Followed | None:
         """The face in a later frame, unless it has changed or gone too far."""
         if frame.time - self.detected > _SECONDS:
             return None

@@ -31,12 +31,12 @@ class Moments:
     log_likelihood: float
 
     @classmethod
-    def pooled(cls, classes: Sequence["Moments"]) -> "Moments":
+    def pooled(cls, classes: Sequence[Moments]) -> Moments:
         """Of classes that share one G."""
         x, h, *sums = zip(*(vars(each).values() for each in classes), strict=True)
         return cls(np.hstack(x), np.hstack(h), *(reduce(add, own) for own in sums))
 
-    def drawn_towards(self, within: Floats, count: float) -> "Moments":
+    def drawn_towards(self, within: Floats, count: float) -> Moments:
         """These moments after `count` imaginary frames that vary exactly as `within` says."""
         return replace(self, xw=self.xw + count * within, ww=self.ww + count * np.eye(len(self.ww)))
 

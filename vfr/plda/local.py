@@ -25,13 +25,13 @@ class LocalModels:
     @classmethod
     def of(
         cls, shared: Plda, clusters: Sequence[Floats], within: Floats | None = None
-    ) -> "LocalModels":
+    ) -> LocalModels:
         """Enrol clusters of frames. Without their own `within`, this is standard PLDA."""
         counts = np.array([len(cluster) for cluster in clusters], dtype=float)
         means = np.stack([rows_of(cluster).mean(axis=0, dtype=float) for cluster in clusters])
         return cls(shared, shared.within[None] if within is None else within, counts, means)
 
-    def fading(self, share: float) -> "LocalModels":
+    def fading(self, share: float) -> LocalModels:
         """These models with one more axis of variation each: towards and away from μ.
 
         A face seen in worse conditions looks more average. Without this axis, the most average

@@ -31,7 +31,7 @@ class Plda:
         return self.identity.T @ self.scaled_identity
 
     @cached_property
-    def marginal(self) -> "Marginal":
+    def marginal(self) -> Marginal:
         return Marginal(self, self.within)
 
     @cached_property

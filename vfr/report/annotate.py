@@ -55,7 +55,7 @@ def write_annotated(result: Identification, path: Path, progress: Progress = ign
     return warnings
 
 
-def _frames(clip: Clip) -> Generator[Frame, None, None]:
+def _frames(clip: Clip) -> Generator[Frame]:
     if clip.is_photo:
         [photo] = clip.frames()
         yield from (replace(photo, time=time, duration=1) for time in range(PHOTO_SECONDS))

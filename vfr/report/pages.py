@@ -63,7 +63,7 @@ def _typed(words: Sequence[str]) -> str:
 
 
 @cache
-def _environment() -> "Environment":
+def _environment() -> Environment:
     """Everything is escaped, and a misspelt variable is an error."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 

@@ -94,7 +94,7 @@ class Reel:
         self._film.finish()
         self._track.finish()
 
-    def _pictures(self, clip: Clip, span: Span, count: int) -> Generator[Image, None, None]:
+    def _pictures(self, clip: Clip, span: Span, count: int) -> Generator[Image]:
         """For each of our frames, the source's that is showing just before its middle."""
         with closing(clip.frames(None, span)) as frames:
             ahead, image = next(frames, None), None

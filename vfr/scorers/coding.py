@@ -22,12 +22,12 @@ class ClassDictionary:
     sizes: Ints  # the atoms of each class
 
     @classmethod
-    def of(cls, classes: Sequence[Floats], dimensions: int | None = None) -> "ClassDictionary":
+    def of(cls, classes: Sequence[Floats], dimensions: int | None = None) -> ClassDictionary:
         sizes = np.array([len(atoms) for atoms in classes])
         return cls(Dictionary.of(np.vstack(classes), dimensions), sizes)
 
     def spans(self) -> Iterator[slice]:
-        return map(slice, self.sizes.cumsum() - self.sizes, self.sizes.cumsum())
+        return map(slice, self.sizes.cumsum() - self.sizes, self.sizes.cumsum(), strict=False)
 
     def residuals(self, targets: Floats, codes: Floats) -> Floats:
         """(N, classes): ‖y − w_c X_c‖², where `targets` are the coordinates of unit rows y.

@@ -22,7 +22,7 @@ class AffineHull:
     axes: Floats
 
     @classmethod
-    def of(cls, rows: Floats, energy: float) -> "AffineHull":
+    def of(cls, rows: Floats, energy: float) -> AffineHull:
         mean = rows.mean(axis=0)
         return cls(mean, subspace(rows - mean, energy))
 

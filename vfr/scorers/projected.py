@@ -30,7 +30,7 @@ class SvmModel:
     biases: Floats
 
     @classmethod
-    def learn(cls, points: Floats, labels: Ints) -> "SvmModel":
+    def learn(cls, points: Floats, labels: Ints) -> SvmModel:
         from sklearn.svm import LinearSVC
 
         machine = LinearSVC(C=SVM_COST, dual=False).fit(unit(points), labels)

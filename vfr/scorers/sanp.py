@@ -24,7 +24,7 @@ class SampledHull:
 @dataclass(frozen=True, eq=False)
 class SanpModel(NearestSetModel):
     sets: tuple[SampledHull, ...]
-    settings: "Sanp"
+    settings: Sanp
 
     def distances(self, probe: Floats) -> Iterable[float]:
         own = self.settings.hull(probe)

@@ -8,13 +8,10 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Generic, TypeVar
 from urllib.parse import quote
 
 from vfr.errors import NotFoundError, StoreError, notify
 from vfr.store.connection import Connection, DamageError, error_code
-
-Tables = TypeVar("Tables", bound=Connection)
 
 # Changes stay in memory up to this many pages, so readers are shut out only while they are written.
 _SPILL_PAGES = 65_536
@@ -31,7 +28,7 @@ class _ReadOnlyError(StoreError):
 
 
 @dataclass(frozen=True)
-class Format(Generic[Tables]):
+class Format[Tables: Connection]:
     noun: str  # for messages
     application_id: int
     schema: Sequence[str]  # of the newest version
@@ -51,7 +48,7 @@ class Format(Generic[Tables]):
 
 
 @dataclass(frozen=True)
-class Database(Generic[Tables]):
+class Database[Tables: Connection]:
     """A file of an earlier format is migrated by the first transaction on it."""
 
     path: Path

@@ -33,7 +33,7 @@ class Member(NamedTuple):
     group: str  # the one that it is in, which differs if a user has moved it
     said: tuple[int, ...]  # the corrections that fall on it, oldest first
 
-    def under(self, statements: Mapping[int, "Statement"]) -> "Member":
+    def under(self, statements: Mapping[int, Statement]) -> Member:
         """In the group where the latest of its corrections has put it, or else at home."""
         moves = (statements[number].group for number in reversed(self.said))
         return self._replace(group=next(filter(None, moves), self.home))

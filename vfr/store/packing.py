@@ -10,15 +10,13 @@ import io
 import zlib
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 import numpy as np
 
 from vfr.records import Floats
 from vfr.store.connection import DamageError
-
-Packed = TypeVar("Packed")
 
 
 def pack(value: Any) -> bytes:
@@ -38,7 +36,7 @@ def pack(value: Any) -> bytes:
     return zlib.crc32(body).to_bytes(4) + body
 
 
-def unpack(kind: type[Packed], data: Any) -> Packed:
+def unpack[Packed](kind: type[Packed], data: Any) -> Packed:
     def built(plain: Any) -> Any:
         match plain:
             case {"record": number, "fields": values}:

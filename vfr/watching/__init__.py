@@ -25,7 +25,7 @@ def watch(
     stop: threading.Event | None = None,
     tally: Tally | None = None,
     on_break: Callable[[str], None] | None = None,
-) -> Generator[Event, None, None]:
+) -> Generator[Event]:
     """The events of a webcam, an RTSP or HTTP stream, or a file played in real time.
 
     It runs until a recording ends or `stop` is set, and then everyone leaves. It keeps `tally` up

@@ -110,7 +110,7 @@ class Recogniser:
         self._checked, events = monotonic(), []
         try:
             _, recipe, matcher = self._gallery.fitted()
-        except (StoreError, NotFoundError):
+        except StoreError, NotFoundError:
             # Emptied or being replaced: name nobody until it is back.
             recipe, matcher = self._recipe, None
         if matcher is self._matcher:

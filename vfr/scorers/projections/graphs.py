@@ -28,7 +28,7 @@ LOCAL_RIDGE = 1e-3
 BATCH = 128
 
 
-def rebuilding_cost(graph: "csr_array", components: Floats) -> Floats:
+def rebuilding_cost(graph: csr_array, components: Floats) -> Floats:
     """The matrix R with pᵀRp = Σᵢ (p·(zᵢ − Σⱼ Wᵢⱼ zⱼ))²."""
     return scatter(components - graph @ components)
 
@@ -47,7 +47,7 @@ class Npe(Projection):
 
     neighbours: Count = 5
 
-    def graph(self, points: Floats) -> "csr_array":
+    def graph(self, points: Floats) -> csr_array:
         from scipy.sparse import csr_array
 
         nearest = nearest_others(points, self.neighbours)
@@ -72,7 +72,7 @@ class Spp(Projection):
     penalty: Positive = 0.01
     iterations: Count = 50
 
-    def graph(self, points: Floats, groups: Ints | None = None) -> "csr_array":
+    def graph(self, points: Floats, groups: Ints | None = None) -> csr_array:
         """With `groups`, only the weights between samples of one group are kept."""
         from scipy.sparse import csr_array, vstack
 

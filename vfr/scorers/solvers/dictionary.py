@@ -28,7 +28,7 @@ class Dictionary:
     energies: Floats  # (r,), the squared singular values
 
     @classmethod
-    def of(cls, rows: Floats, dimensions: int | None = None) -> "Dictionary":
+    def of(cls, rows: Floats, dimensions: int | None = None) -> Dictionary:
         """Exact unless the rank of `rows` exceeds `dimensions`."""
         axes = principal_axes(rows, dimensions).astype(rows.dtype)
         atoms = rows @ axes.T
