@@ -8,12 +8,13 @@ import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
 
 from vfr.matching.calibration import Calibrator
 from vfr.records import Floats, Ints
-from vfr.vectors import evenly, unit
+from vfr.vectors import evenly, nearest, unit
 
 _ROUNDS, _NEIGHBOURS = 12, 4
 # Up to this many pairs are all compared. Beyond it, an inverted file searches so many cells.
@@ -98,6 +99,8 @@ class Clustering:
 
 def _nearest(queries: Floats, directions: Floats) -> Ints:
     """For each query, the rows of the most similar directions."""
+    if find_spec("faiss") is None:
+        return nearest(queries, directions, _NEIGHBOURS + 1)
     import faiss
 
     is_small = len(queries) * len(directions) <= _EXACT_PAIRS
