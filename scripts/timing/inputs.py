@@ -77,4 +77,4 @@ def _gather(data: Path, folder: Path) -> None:
 def _unpack_release(folder: Path) -> None:
     packed = subprocess.check_output(["git", "-C", _ROOT, "archive", _RELEASE, "vfr"])
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        archive.extractall(folder, filter="data")
+        archive.extractall(folder)

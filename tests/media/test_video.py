@@ -2,7 +2,7 @@ import subprocess
 import sys
 import threading
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, pairwise
 
 import av
 import numpy as np
@@ -21,7 +21,7 @@ from vfr.media.sampling import Sampler
 
 
 def test_no_picture_could_pass_for_its_neighbour(pictures):
-    assert min(map(difference, pictures, pictures[1:], strict=False)) > SAME
+    assert min(difference(*pair) for pair in pairwise(pictures)) > SAME
 
 
 @pytest.mark.slow
@@ -36,7 +36,7 @@ def test_every_variant_gives_the_clean_pictures_and_times(name, video, pictures)
     assert [frame.duration for frame in frames] == approx([1 / RATE] * 100)
     assert clip.duration == approx(4)
     assert frame_times(video(name)) == approx([frame.time for frame in frames])
-    assert max(map(difference, (frame.image for frame in frames), pictures, strict=False)) < SAME
+    assert max(map(difference, (frame.image for frame in frames), pictures, strict=True)) < SAME
 
 
 @pytest.mark.slow

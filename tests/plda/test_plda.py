@@ -112,7 +112,7 @@ def test_heteroscedastic_em_recovers_each_clusters_own_covariance():
     free = plda.train_local(clusters, 11, 2, iterations=15)
     adapted = plda.adapt(truth, clusters, shrinkage=1, iterations=300)
     for found in (free, adapted):
-        assert max(map(covariance_error, found.within, planted, strict=False)) < 0.15
+        assert max(map(covariance_error, found.within, planted, strict=True)) < 0.15
     np.testing.assert_allclose(free.shared.noise, truth.noise, rtol=0.15)
 
 

@@ -37,7 +37,7 @@ def test_any_footage_becomes_upright_browser_video_with_the_same_times(name, tmp
     clip = VIDEOS[name](tmp_path / name, pictures)
     times, images = annotate(clip)
     assert times == pytest.approx(frame_times(clip), abs=1e-4)
-    assert max(map(difference, images, pictures, strict=False)) < 6
+    assert max(map(difference, images, pictures, strict=True)) < 6
     with av.open(str(tmp_path / "out.mp4")) as container:
         stream = container.streams.video[0]
         assert (stream.codec_context.name, stream.codec_context.pix_fmt) == ("h264", "yuv420p")

@@ -49,8 +49,8 @@ def answers(folder, probe):
 
 
 def main(source, folder, recipe, models=None):
-    if av.__version__ >= "19":  # which that release could not call
-        av.open = wraps(real := av.open)(lambda *a, metadata_errors=None, **k: real(*a, **k))
+    # That release passes an argument that PyAV no longer has.
+    av.open = wraps(real := av.open)(lambda *a, metadata_errors=None, **k: real(*a, **k))
     source, folder = Path(source), Path(folder)
     footage = shutil.copytree(source / "footage", folder / "footage")
     gallery = folder / "gallery.vfr"

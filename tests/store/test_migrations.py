@@ -43,7 +43,7 @@ def source(tmp_path_factory):
     if not shutil.which("git") or (done := subprocess.run(words, capture_output=True)).returncode:
         pytest.skip("needs the repository's history")
     with tarfile.open(fileobj=BytesIO(done.stdout)) as archive:
-        archive.extractall(folder / "release", filter="data")
+        archive.extractall(folder / "release")
     for name, person in (("Zoë", ZOE), ("bob", BOB), ("eve", EVE)):
         write_clip(folder / "people" / f"{name}.mp4", take(person))
     clips = {"zoe": take(ZOE), "zoe-again": take(ZOE)[5:], "carol": take(CAROL), "dan": take(DAN)}

@@ -27,7 +27,7 @@ class ClassDictionary:
         return cls(Dictionary.of(np.vstack(classes), dimensions), sizes)
 
     def spans(self) -> Iterator[slice]:
-        return map(slice, self.sizes.cumsum() - self.sizes, self.sizes.cumsum(), strict=False)
+        return map(slice, self.sizes.cumsum() - self.sizes, self.sizes.cumsum(), strict=True)
 
     def residuals(self, targets: Floats, codes: Floats) -> Floats:
         """(N, classes): ‖y − w_c X_c‖², where `targets` are the coordinates of unit rows y.
