@@ -1,17 +1,18 @@
 """Spread work over threads, this machine's cores or a Dask cluster."""
 
+import hashlib
 import os
 import platform
 import signal
 import threading
 import time
 import warnings
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent import futures
 from contextlib import closing, contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NoReturn
 
 from vfr.errors import VfrError
@@ -28,7 +29,7 @@ _ONE_THREAD = dict.fromkeys(
 
 def cores() -> int:
     """That this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def needs_processes() -> bool:
@@ -42,14 +43,8 @@ def in_threads[Item, Result](
     """The results in order, working only a little ahead of the consumer."""
     threads = min(cores(), _MOST_THREADS)
     pool = futures.ThreadPoolExecutor(threads)
-    pending: deque[futures.Future[Result]] = deque()
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > _JOBS_A_WORKER * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from pool.map(work, items, buffersize=_JOBS_A_WORKER * threads)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -177,7 +172,9 @@ class _Cluster:
         try:
             import distributed
         except ImportError as error:
-            raise VfrError("`scheduler` needs Dask; run: pip install 'vfr[cluster]'") from error
+            raise VfrError(
+                "`scheduler` needs Dask; run: pip install 'dask[distributed]'"
+            ) from error
         self._dask, self._address = distributed, address
         try:
             self._client = distributed.Client(
@@ -194,6 +191,18 @@ class _Cluster:
             raise VfrError(
                 f"the scheduler has no workers; start some with 'dask worker {address}'"
             ) from error
+        self._check_pythons()
+
+    def _check_pythons(self) -> None:
+        """A job travels as bytecode, which crashes any other minor version of Python."""
+        with self._in_touch():
+            versions: Any = self._client.get_versions()
+        hosts = {self._address: versions["scheduler"], **versions["workers"]}
+        ours = ".".join(platform.python_version_tuple()[:2])
+        for address, own in hosts.items():
+            if (theirs := ".".join(own["host"]["python"].split(".")[:2])) != ours:
+                self.close()
+                raise VfrError(f"Dask at {address} runs on Python {theirs}; start it on {ours}")
 
     def size(self) -> int:
         with self._in_touch():
@@ -207,7 +216,8 @@ class _Cluster:
         with self._in_touch(), suppress(self._dask.KilledWorker):
             problem, result = future.result()
             if problem:
-                raise VfrError(f"{problem}; install this vfr there, with its extra [cluster]")
+                advice = "install this very vfr there, with its extra [cluster], and start it again"
+                raise VfrError(f"{problem}; {advice}")
             return result
         return if_fatal()
 
@@ -226,22 +236,35 @@ class _Cluster:
         self._client.close()
 
 
+@cache
+def code_digest() -> str:
+    """Tells any two states of vfr apart, which a version number does not.
+
+    It is kept, because a process goes on with the code that it has loaded after an upgrade.
+    """
+    root = Path(__file__).parent
+    files = (path for pattern in ("*.py", "*.json") for path in root.rglob(pattern))
+    # As text, so that the line ends of a checkout on Windows make no difference.
+    texts = sorted(path.read_text("utf-8") for path in files)
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()
+
+
 def _sealed(job: Callable[[], Any]) -> Callable[[], tuple[str | None, Any]]:
-    """The job as a function that any Python can unpack, and which gives a problem or a result.
+    """The job as a function that unpacks without vfr, and which gives a problem or a result.
 
     Dask fails obscurely, or waits for ever, where it cannot import what a job refers to.
     """
-    from importlib import metadata
-
     from cloudpickle import dumps, loads
 
-    packed, ours = dumps(job), metadata.version("vfr")
+    packed, ours = dumps(job), code_digest()
 
     def unseal() -> tuple[str | None, Any]:
         worker = f"the Dask worker on {platform.node()}"
         try:
-            if (theirs := metadata.version("vfr")) != ours:
-                return f"{worker} has vfr {theirs}, and this is {ours}", None
+            from vfr import jobs  # the worker's own, which in an early release has no digest
+
+            if not hasattr(jobs, "code_digest") or jobs.code_digest() != ours:
+                return f"{worker} has another version of vfr", None
             return None, loads(packed)()
         except ImportError as error:
             return f"{worker} cannot import {error.name}", None

@@ -150,6 +150,14 @@ def test_a_worker_without_vfr_is_named(studio, cluster, tmp_path, monkeypatch):
         index.add(studio / "footage", scheduler=cluster[0])
 
 
+def test_a_cluster_on_another_python_is_named(studio, cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("vfr.jobs._CONNECT_SECONDS", 120)
+    monkeypatch.setattr("platform.python_version_tuple", lambda: ("3", "99", "0"))
+    index = Index(tmp_path / "i.vfrx", studio / "gallery.vfr")
+    with pytest.raises(VfrError, match=r"runs on Python 3\.\d+; start it on 3\.99"):
+        index.add(studio / "footage", scheduler=cluster[0])
+
+
 def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(
     studio, cluster, tmp_path, monkeypatch
 ):
