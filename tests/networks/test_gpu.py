@@ -3,6 +3,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -17,6 +18,7 @@ from vfr.gallery.recipe import RECIPES
 from vfr.networks import gpu, ort, runtimes
 
 FACES = np.random.default_rng(0).random((70, 3, 112, 112), np.float32)
+MIGRAPHX = "MIGraphXExecutionProvider"
 
 
 @pytest.fixture
@@ -56,6 +58,41 @@ def test_a_graph_whose_layers_allow_one_face_gets_one(tmp_path, sent):
     onnx.save(model, path)
     np.testing.assert_allclose(runtimes.run(path, FACES[:3]), on_opencv(path, FACES[:3]), atol=1e-3)
     assert [shape[0] for shape in sent[-3:]] == [1, 1, 1]
+
+
+def test_amds_provider_is_used_and_sees_one_shape(tmp_path, monkeypatch):
+    shapes, library = [], SimpleNamespace(get_available_providers=lambda: [MIGRAPHX, ort.CPU])
+
+    def session(_, providers):
+        assert list(providers) == [MIGRAPHX]
+        return lambda inputs: shapes.append(inputs.shape) or [inputs.mean(axis=(2, 3))]
+
+    monkeypatch.setattr(ort, "library", lambda: library)
+    monkeypatch.setattr(ort, "session", session)
+    write_embedder(path := tmp_path / "a.onnx")
+    np.testing.assert_allclose(runtimes.run(path, FACES), FACES.mean(axis=(2, 3)), atol=1e-5)
+    assert gpu.network(path, (3, 64, 64), any_size=True) is None
+    assert set(shapes) == {(1, 3, 112, 112)}
+
+
+def test_no_two_sessions_start_or_run_at_once(tmp_path, monkeypatch):
+    busy, overlaps = threading.Lock(), []
+
+    def occupy(result):
+        overlaps.append(busy.locked())
+        with busy:
+            time.sleep(0.005)
+        return result
+
+    library = SimpleNamespace(get_available_providers=lambda: ["DmlExecutionProvider"])
+    monkeypatch.setattr(ort, "library", lambda: library)
+    monkeypatch.setattr(ort, "session", lambda *_: occupy(lambda inputs: occupy([inputs])))
+    paths = [tmp_path / f"{number}.onnx" for number in range(3)]
+    for path in paths:
+        write_embedder(path)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda path: [runtimes.run(path, FACES[:1]) for _ in range(10)], paths))
+    assert len(overlaps) > 30 and not any(overlaps)
 
 
 def test_a_wrong_size_is_refused(tmp_path, sent):

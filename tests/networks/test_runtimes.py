@@ -46,6 +46,40 @@ def test_a_gpu_that_fails_is_a_warning_and_not_a_line_of_results(tmp_path, monke
     assert capfd.readouterr().out == ""
 
 
+# What onnxruntime-gpu does where it has CUDA's wheels and no driver.
+WITHOUT_A_DRIVER = """
+import os
+level, is_loaded = 2, False
+def disable_telemetry_events(): pass
+def get_available_providers(): return ["CUDAExecutionProvider", "CPUExecutionProvider"]
+def set_default_logger_severity(new): globals().update(level=new)
+def preload_dlls():
+    globals().update(is_loaded=True)
+    print("Failed to load a library")
+class SessionOptions: pass
+def InferenceSession(*_, **__):
+    if level <= 3:
+        os.write(2, b"[E:onnxruntime:Default] Failed to load a library")
+    raise RuntimeError("no driver" if is_loaded else "no CUDA")
+"""
+
+
+def test_cuda_is_loaded_from_its_wheels_and_a_failure_is_one_line(tmp_path):
+    (tmp_path / "onnxruntime.py").write_text(WITHOUT_A_DRIVER)
+    write_embedder(tmp_path / "a.onnx")
+    script = """
+import pathlib, numpy
+from vfr.cli.process import reporting
+from vfr.networks.runtimes import run
+with reporting():
+    print(run(pathlib.Path("a.onnx"), numpy.zeros((1, 3, 112, 112), "f")).shape)
+"""
+    words = sys.executable, "-c", script
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    note = "Note: a.onnx runs on the processor, as the GPU failed: no driver\n"
+    assert (done.stdout, done.stderr) == ("(1, 128)\n", note)
+
+
 def test_a_wrong_size_is_refused_without_onnxruntime(tmp_path, monkeypatch):
     monkeypatch.setattr(ort, "library", lambda: None)
     write_embedder(tmp_path / "a.onnx")

@@ -16,11 +16,15 @@ from vfr.records import Floats
 _PROVIDERS: dict[str, dict[str, str]] = {
     # By default it tries every algorithm for each new size, and rounds to ten bits.
     "CUDAExecutionProvider": {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"},
-    "ROCMExecutionProvider": {},
+    "MIGraphXExecutionProvider": {},
     "DmlExecutionProvider": {},
 }
+# These compile a network anew whenever the shape of its input changes.
+_OF_ONE_SHAPE = {"MIGraphXExecutionProvider"}
 _LARGEST_BATCH = 64
 _loading = threading.Lock()
+# One for all networks: DirectML crashes if two sessions are at work at once.
+_turn = threading.Lock()
 
 
 class Batches:
@@ -29,13 +33,12 @@ class Batches:
     def __init__(self, session: ort.Session, largest: int) -> None:
         self._session, self._largest = session, largest
         self._waiting: deque[tuple[Floats, Future[list[Floats]]]] = deque()
-        self._turn = threading.Lock()
 
     def __call__(self, inputs: Floats) -> list[list[Floats]]:
         """For each input, the network's outputs, flattened."""
         jobs = [(one, Future[list[Floats]]()) for one in inputs]
         self._waiting.extend(jobs)
-        with self._turn:
+        with _turn:
             while not all(answer.done() for _, answer in jobs):
                 self._run_next()
         return [answer.result() for _, answer in jobs]
@@ -64,6 +67,15 @@ def _network(path: Path, shape: tuple[int, ...], any_size: bool) -> Batches | No
     available = library.get_available_providers() if (library := ort.library()) else []
     if not (providers := {name: own for name, own in _PROVIDERS.items() if name in available}):
         return None
+    if any_size and _OF_ONE_SHAPE & providers.keys():
+        return None
+    with _turn:
+        return _started(path, shape, any_size, providers)
+
+
+def _started(
+    path: Path, shape: tuple[int, ...], any_size: bool, providers: dict[str, dict[str, str]]
+) -> Batches | None:
     try:
         session = ort.session(_freed(path, (2, 3) if any_size else (0,)), providers)
         pair = np.random.default_rng(0).random((2, *shape), np.float32)
@@ -71,9 +83,11 @@ def _network(path: Path, shape: tuple[int, ...], any_size: bool) -> Batches | No
     except Exception as error:  # its errors share no other base
         notify(f"{path.name} runs on the processor, as the GPU failed: {ort.reason(error)}")
         return None
+    if any_size or _OF_ONE_SHAPE & providers.keys():
+        return Batches(session, 1)
     # A graph may have a batch of one written into its layers, too.
     with suppress(Exception):
-        if not any_size and np.abs(session(pair)[0] - singly).max() < 1e-3 * np.abs(singly).max():
+        if np.abs(session(pair)[0] - singly).max() < 1e-3 * np.abs(singly).max():
             return Batches(session, _LARGEST_BATCH)
     return Batches(session, 1)
 

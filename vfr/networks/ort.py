@@ -11,12 +11,13 @@ from vfr.records import Floats
 
 CPU = "CPUExecutionProvider"
 Session = Callable[[Floats], list[Floats]]  # from a network's input to its outputs
+_ONLY_FATAL = 4
 
 
 def session(model: bytes, providers: Mapping[str, Mapping[str, str]]) -> Session:
     """On the first of `providers`, with its options, that starts."""
     options = library().SessionOptions()
-    options.log_severity_level = 4
+    options.log_severity_level = _ONLY_FATAL
     options.intra_op_num_threads = 1  # the other cores are decoding
     options.enable_mem_pattern = False  # DirectML cannot use it
     # Its own way to fall back prints on stdout, among our results.
@@ -41,6 +42,11 @@ def library() -> Any:
         notify(f"onnxruntime is installed, but not used: {reason(error)}")
         return None
     onnxruntime.disable_telemetry_events()
+    onnxruntime.set_default_logger_severity(_ONLY_FATAL)
+    # Loading CUDA from its wheels prints any failure. To redirect stdout instead would also
+    # swallow the results that other threads print.
+    vars(onnxruntime)["print"] = lambda *_: None
+    onnxruntime.preload_dlls()
     return onnxruntime
 
 
