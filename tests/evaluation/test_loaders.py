@@ -49,6 +49,7 @@ def test_a_list_as_spreadsheets_save_it(listing, data):
         (LIST.replace("Zoë,probe", ",probe"), "line 3: expected a label"),
         (LIST.replace("b.mp4", "a.mp4"), "line 3: expected one label and role a file"),
         (LIST.partition("\n")[2], "header file,label,role; found 'clips/a.mp4"),
+        ("label,file\n#1 fan,clips/z.mp4\n", "line 2: expected a file"),
         ("file,label\n", "found none"),
         ("", "found no text"),
     ],
@@ -64,6 +65,22 @@ def test_another_encoding_is_asked_for_and_never_guessed(listing, encoding):
     assert "--encoding" in refusal(listing)
     assert load_dataset(listing, encoding=encoding).items[0].label == "Zoë"
     assert "no text encoding" in refusal(listing, "--encoding", "latin-99", code=2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "label,file\n# a note\n#1 fan,#2.mp4\n",
+        "file,label\n# a note, and more\n#clips/a.mp4,left out\n#2.mp4,#1 fan\n",
+        "#,file,label\n#7,#2.mp4,#1 fan\n",
+    ],
+)
+def test_only_a_row_without_a_file_is_a_comment(listing, text):
+    listing.with_name("#2.mp4").touch()
+    listing.write_text(text, "utf-8")
+    assert [(item.name, item.label) for item in load_dataset(listing).items] == [
+        ("#2.mp4", "#1 fan")
+    ]
 
 
 def test_a_stranger_cannot_be_enrolled(listing):

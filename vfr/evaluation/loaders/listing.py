@@ -57,13 +57,19 @@ def _rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 continue
             columns = _columns(header)
             for row in rows:
-                if any(row) and row != header and not row[0].startswith("#"):
-                    padded = row + [""] * len(header)
-                    yield reader.line_num, {key: padded[at] for key, at in columns.items()}
+                padded = row + [""] * len(header)
+                cells = {key: padded[at] for key, at in columns.items()}
+                if any(row) and row != header and not _is_comment(row, cells["file"], path.parent):
+                    yield reader.line_num, cells
         except csv.Error as error:
             raise LayoutError(f"{path}, line {reader.line_num}", _EXPECTED, str(error)) from error
         return
     raise LayoutError(path, _EXPECTED, repr(text.partition("\n")[0][:60]) if text else "no text")
+
+
+def _is_comment(row: list[str], file: str, folder: Path) -> bool:
+    """A label or a file's name may start with # too."""
+    return row[0].startswith("#") and file in ("", row[0]) and not _found(file, folder)
 
 
 def _columns(header: list[str]) -> dict[str, int]:
@@ -75,9 +81,13 @@ def _columns(header: list[str]) -> dict[str, int]:
     }
 
 
-def _file(cell: str, folder: Path, where: str) -> Path:
+def _found(cell: str, folder: Path) -> Path | None:
     """Relative to the list, with either kind of slash."""
-    for spelling in (cell, cell.replace("\\", "/")):
-        if cell and (folder / spelling).exists():
-            return folder / spelling
-    raise LayoutError(where, f"a file, by its full path or relative to {folder}", repr(cell))
+    paths = (folder / spelling for spelling in (cell, cell.replace("\\", "/")) if cell)
+    return next(filter(Path.exists, paths), None)
+
+
+def _file(cell: str, folder: Path, where: str) -> Path:
+    if (path := _found(cell, folder)) is None:
+        raise LayoutError(where, f"a file, by its full path or relative to {folder}", repr(cell))
+    return path
