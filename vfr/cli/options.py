@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from glob import glob
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import click
@@ -17,7 +17,7 @@ from vfr.scorers import SCORERS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-# Its shells leave patterns and ~ to the program.
+# Its shells leave *, ? and ~ to the program. Variables they expand themselves.
 _WINDOWS = os.name == "nt"
 
 
@@ -31,7 +31,8 @@ PATH = _Path()
 
 
 def path_of(word: str) -> Path:
-    return as_path(os.path.expandvars(os.path.expanduser(word)) if _WINDOWS else word)  # noqa: PTH111
+    is_at_home = _WINDOWS and PureWindowsPath(word).parts[:1] == ("~",)
+    return as_path(os.path.expanduser(word) if is_at_home else word)  # noqa: PTH111
 
 
 def paths(name: str, metavar: str, *, required: bool = False) -> Decorator:
@@ -47,7 +48,8 @@ def paths(name: str, metavar: str, *, required: bool = False) -> Decorator:
 
 def _matches(path: Path) -> list[Path]:
     is_pattern = _WINDOWS and not os.path.lexists(path)
-    return sorted(map(Path, glob(str(path), recursive=True))) if is_pattern else []  # noqa: PTH207
+    pattern = str(path).replace("[", "[[]")  # brackets are common in names, and no wildcard there
+    return sorted(map(Path, glob(pattern, recursive=True))) if is_pattern else []  # noqa: PTH207
 
 
 def together(*decorators: Decorator) -> Decorator:
