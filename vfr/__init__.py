@@ -1,6 +1,7 @@
 """Who is in this video, and when."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -35,4 +36,6 @@ def __getattr__(name: str) -> Any:
         for home in _HOMES:
             if hasattr(module := import_module(f"vfr.{home}"), name):
                 return getattr(module, name)
+    elif name.isidentifier() and not name.startswith("_") and find_spec(f"vfr.{name}"):
+        return import_module(f"vfr.{name}")
     raise AttributeError(f"module 'vfr' has no attribute {name!r}")

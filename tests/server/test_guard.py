@@ -3,9 +3,11 @@
 import shutil
 import socket
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import httpx
 import pytest
+from opentelemetry import logs, metrics, trace
 
 import vfr
 from tests.archive.conftest import CAROL, scene
@@ -18,6 +20,20 @@ from vfr.server import Server, guard
 def get(server, path, **headers):
     headers = {key.replace("_", "-"): value for key, value in headers.items()}
     return httpx.get(server.origin + path, headers=headers, trust_env=False)
+
+
+def test_a_host_programs_telemetry_is_told_nothing(folder, monkeypatch):
+    provider = MagicMock()
+    for getter in (trace.get_tracer_provider, metrics.get_meter_provider, logs.get_logger_provider):
+        # The public setters work only once in a process.
+        monkeypatch.setitem(
+            getter.__globals__, getter.__name__.removeprefix("get").upper(), provider
+        )
+    with Server(vfr.Session()) as server:
+        assert get(server, f"/?token={server.token}").status_code == 200
+        bearer = f"Bearer {server.token}"
+        assert get(server, "/api/search?min_face=alice", authorization=bearer).status_code == 422
+    assert provider.mock_calls == []
 
 
 def test_every_route_needs_the_token(server, api):

@@ -43,6 +43,8 @@ def create_app(workplace: Workplace) -> FastAPI:
         version=version("vfr"),
         docs_url=None,
         redoc_url=None,
+        # A host program's OpenTelemetry would get the addresses, which hold the token and names.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         default_response_class=Json,
         responses=problems,
         generate_unique_id_function=lambda route: route.name,
