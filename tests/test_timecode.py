@@ -3,8 +3,8 @@ from fractions import Fraction
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from opentimelineio import opentime
 
+from tests.extras import needs_otio
 from vfr.errors import SettingsError
 from vfr.spans import joined, overlap
 from vfr.timecode import Timebase, seconds_of
@@ -12,9 +12,12 @@ from vfr.timecode import Timebase, seconds_of
 RATES = [("24000/1001", ":"), ("25/1", ":"), ("30000/1001", ":"), ("30000/1001", ";")]
 
 
+@needs_otio
 @pytest.mark.parametrize(("rate", "mark"), [*RATES, ("60000/1001", ";")])
 @given(frame=st.integers(0, 1_000_000) | st.sampled_from([1799, 1800, 17981, 17982]))
 def test_timecode_is_opentimelineios_and_is_read_back(rate, mark, frame):
+    from opentimelineio import opentime
+
     base, speed = Timebase.of(rate, start := f"09:59:00{mark}10"), float(Fraction(rate))
     time = opentime.from_timecode(start, speed) + opentime.RationalTime(frame, speed)
     assert base.timecode(frame) == opentime.to_timecode(time, speed, mark == ";")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import sys
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -12,11 +13,11 @@ import av
 import numpy as np
 import pycmx
 import pytest
-from opentimelineio import opentime
 
 import vfr
 from tests.clips import SAME, difference, moving_pictures, write_photo, write_video
 from tests.command import json_lines, run
+from tests.extras import formats, needs_otio
 from vfr.demo import film
 from vfr.errors import SettingsError
 from vfr.media import open_clip
@@ -27,11 +28,19 @@ SUFFIXES = ".otio", ".edl", ".xml", ".fcpxml"
 RATES = {"24000/1001": "01:00:00:00", "25": "09:59:58:03", "30000/1001": "00:59:00;02"}
 
 
+def frames_of(timecode, rate):
+    """Drop-frame counting leaves out two numbers a minute, but not in every tenth."""
+    hours, minutes, seconds, frames = map(int, timecode.replace(";", ":").split(":"))
+    minutes += 60 * hours
+    dropped = 2 * (minutes - minutes // 10) * (";" in timecode)
+    return (60 * minutes + seconds) * round(Fraction(rate)) + frames - dropped
+
+
 def read_back(path, rate):
     """For each clip: in and out in frames of timecode, and its markers' starts and names."""
 
     def frames(timecode):
-        return round(opentime.from_timecode(timecode, float(Fraction(rate))).value)
+        return frames_of(timecode, rate)
 
     if path.suffix == ".otio":
         for clip in json.loads(path.read_text())["tracks"]["children"][0]["children"]:
@@ -89,9 +98,12 @@ def result_of(path, *spans, rate="25", timecode=None, size=(128, 96)):
 
 
 @pytest.mark.slow
+@needs_otio
 @pytest.mark.parametrize("rate", RATES)
 def test_in_and_out_points_are_exact_an_hour_in(demo, tmp_path, rate):
     """Black is held until shortly before the face, so that the hour is quick to make."""
+    from opentimelineio import opentime
+
     start, face = round(3601 * Fraction(rate)) + 7, list(film(5, [1], 1.48))
     images = [np.zeros_like(face[0])] * 31 + face + [np.zeros_like(face[0])] * 30
     numbers = [0, *range(start - 30, start + len(face) + 30)]
@@ -125,7 +137,7 @@ def test_in_and_out_points_are_exact_an_hour_in(demo, tmp_path, rate):
     assert run("unknowns", "reject", "person05", clip, "--at", labels[0], *files).exit_code == 0
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", formats(*SUFFIXES))
 def test_selects_and_markers(tmp_path, suffix):
     path, spans = tmp_path / f"out{suffix}", [("<Zoë&>", 1, 3), ("bo", 2, 4), ("bo", 6, 7)]
     result = result_of(
@@ -139,15 +151,43 @@ def test_selects_and_markers(tmp_path, suffix):
     assert list(read_back(path, "30000/1001")) == [(108_000, 108_300, marks)]
 
 
-def test_what_a_format_cannot_hold_is_refused(demo, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "missing"),
+    [("a.otio", "opentimelineio"), ("a.XML", "opentimelineio"), ("a.xml", "otio_fcp_adapter")],
+)
+def test_a_missing_extra_is_named_before_any_work(demo, tmp_path, monkeypatch, name, missing):
+    monkeypatch.setitem(sys.modules, missing, None)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SettingsError, match=r"extra otio.* pip install 'opentimelineio"):
+        vfr.Outputs(timeline=name)
+    for words in (("identify", demo / "stranger.mp4"), ("search",)):
+        done = run(*words, "--gallery", demo / "gallery.vfr", "--csv", "a.csv", "--timeline", name)
+        assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+        assert "extra otio" in done.stderr
+    assert list(tmp_path.iterdir()) == []
+    assert vfr.Outputs(timeline="a.fcpxml").write(result_of(tmp_path / "a.mov", ("bo", 1, 2)))
+
+
+@pytest.mark.parametrize("suffix", formats(".edl", ".xml", ".aaf"))
+def test_what_a_format_cannot_hold_is_refused(tmp_path, suffix):
     mixed = [result_of(tmp_path / f"{rate}.mov", ("bo", 1, 2), rate=rate) for rate in ("25", "15")]
-    for name in ("a.edl", "a.xml", "a.aaf"):
-        with pytest.raises(SettingsError, match=r"\.otio"):
-            vfr.Outputs(timeline=tmp_path / name).write(mixed)
-    (tmp_path / "notes.xml").write_text("<notes/>")
-    words = "identify", demo / "stranger.mp4", "--gallery", demo / "gallery.vfr", "--timeline"
-    assert run(*words, tmp_path / "notes.xml").exit_code == 2
-    assert [path.name for path in tmp_path.iterdir()] == ["notes.xml"]
+    with pytest.raises(SettingsError, match=r"\.otio"):
+        vfr.Outputs(timeline=tmp_path / f"a{suffix}").write(mixed)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("suffix", formats(".xml", ".fcpxml"))
+def test_other_xml_is_not_replaced(demo, tmp_path, suffix):
+    (path := tmp_path / f"notes{suffix}").write_text("<notes/>")
+    done = run(
+        "identify", demo / "stranger.mp4", "--gallery", demo / "gallery.vfr", "--timeline", path
+    )
+    assert (done.exit_code, path.read_text()) == (2, "<notes/>")
+    assert "is not a timeline" in done.stderr
+
+
+def test_a_photo_is_left_out_of_mixed_rates(tmp_path):
+    mixed = [result_of(tmp_path / f"{rate}.mov", ("bo", 1, 2), rate=rate) for rate in ("25", "15")]
     photo = replace(mixed[0], source=tmp_path / "a.jpg", timebase=None)
     written = vfr.Outputs(timeline=tmp_path / "a.fcpxml").write([*mixed, photo])
     assert "1 source left out" in written[tmp_path / "a.fcpxml"][0]

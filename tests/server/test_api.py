@@ -15,6 +15,7 @@ import vfr
 from tests.archive.conftest import ALICE, CAROL, scene
 from tests.clips import write_video
 from tests.command import json_lines, run
+from tests.extras import formats
 from tests.server.conftest import client_of, finished
 from vfr.report.downloads import DOWNLOADS
 from vfr.report.outputs import FORMATS
@@ -37,20 +38,37 @@ def test_it_answers_as_the_command_line_does(studio, server, api):
     assert list(server._workplace.scratch.iterdir()) == []
 
 
-def test_every_export_can_be_downloaded(server, api):
+@pytest.mark.parametrize("kind", formats(*DOWNLOADS))
+def test_every_export_can_be_downloaded(server, api, kind):
+    answer = api.get("/search", params={"name": "alice", "format": kind})
+    assert answer.status_code == 200 and len(answer.content) > 50
+    api.get("/people")
+    assert list(server._workplace.scratch.iterdir()) == []
+
+
+@pytest.mark.parametrize("kind", ["otio", "xml"])
+def test_a_missing_extra_is_named_before_the_search(api, monkeypatch, kind):
+    monkeypatch.setitem(sys.modules, "opentimelineio", None)
+    wanted = {"name": "nobody of this name", "format": kind}
+    by_name = api.get("/search", params=wanted)
+    by_photo = api.post("/search", params=wanted, files={"file": ("a.png", b"unreadable")})
+    for answer in (by_name, by_photo):
+        assert answer.status_code == 422
+        assert "pip install 'opentimelineio" in answer.json()["detail"]
+
+
+def test_downloads_are_the_command_lines_outputs(api):
     assert {option for option, _ in DOWNLOADS.values()} >= FORMATS.keys()
     files = {
-        kind: api.get("/search", params={"name": "alice", "format": kind}) for kind in DOWNLOADS
+        kind: api.get("/search", params={"name": "alice", "format": kind})
+        for kind in ("csv", "srt")
     }
-    assert all(each.status_code == 200 and len(each.content) > 50 for each in files.values())
     assert files["csv"].content == run("search", "alice", "--csv", "-").stdout_bytes
     assert sorted(zipfile.ZipFile(io.BytesIO(files["srt"].content)).namelist()) == [
         "a.srt",
         "c-then-a.srt",
         "pair.srt",
     ]
-    api.get("/people")
-    assert list(server._workplace.scratch.iterdir()) == []
 
 
 def test_a_person_is_added_renamed_and_forgotten(api):

@@ -1,13 +1,17 @@
 """Any output as one file, to be sent elsewhere."""
 
 import json
-from collections.abc import Sequence
+import ntpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count
 from pathlib import Path
 from zipfile import ZipFile
 
 from vfr.errors import NotFoundError
 from vfr.gallery import Gallery
-from vfr.report.outputs import FORMATS, Outputs
+from vfr.report.editors.otio import require_libraries
+from vfr.report.outputs import FORMATS, Outputs, folded
 from vfr.results import Identification
 
 # By name: the output and its file.
@@ -22,6 +26,15 @@ DOWNLOADS = {
     **{name: ("timeline", f"timeline.{name}") for name in ("otio", "edl", "xml", "fcpxml")},
     "report": ("report", "report.html"),
 }
+_WARNINGS = "warnings.txt"
+# Control characters, line breaks, changes of direction, and bytes that are no text.
+_UNSEEN = re.compile(r"[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_RESERVED = re.compile(r'[\\/:*?"<>|]')
+
+
+def check_download(kind: str | None) -> None:
+    """Raise SettingsError now, not after the search, if this kind cannot be written here."""
+    require_libraries(f".{kind}")
 
 
 def write_download(
@@ -43,12 +56,25 @@ def write_download(
         raise NotFoundError("nobody was found, so there is nothing to download")
     outputs = Outputs(markers=markers and option == "timeline", **{option: folder / name})
     written = outputs.write(results, gallery)
-    warnings = [f"{path.name}: {each}\n" for path, own in written.items() for each in own]
+    names = dict(zip(written, _portable(path.name for path in written), strict=True))
+    warnings = [f"{names[path]}: {each}" for path, own in written.items() for each in own]
     if len(written) == 1 and not warnings:
-        return next(iter(written))
+        (path,) = written
+        return path.rename(folder / names[path])
     with ZipFile(folder / f"{kind}.zip", "w") as archive:
         for path in written:
-            archive.write(path, path.name.encode(errors="replace").decode())
+            archive.write(path, names[path])
         if warnings:
-            archive.writestr("warnings.txt", "".join(warnings).encode(errors="replace"))
+            archive.writestr(_WARNINGS, "".join(f"{_UNSEEN.sub('_', w)}\n" for w in warnings))
     return folder / f"{kind}.zip"
+
+
+def _portable(names: Iterable[str]) -> Iterator[str]:
+    """Each as the name of a file of its own, on whatever system it is unpacked."""
+    taken = {_WARNINGS}
+    for name in names:
+        plain = _RESERVED.sub("_", _UNSEEN.sub("_", name))
+        choices = chain([plain], (f"{number}-{plain}" for number in count(2)))
+        free = next(e for e in choices if folded(e) not in taken and not ntpath.isreserved(e))
+        taken.add(folded(free))
+        yield free

@@ -14,6 +14,7 @@ from vfr.media.paths import AnyPath, Paths, as_paths
 from vfr.progress import Progress, announced, ignore
 from vfr.report.annotate import write_annotated
 from vfr.report.editors import TIMELINE, check_timeline_output, write_timeline
+from vfr.report.editors.otio import require_libraries
 from vfr.report.files import CSV, HTML, Kind, check_outputs
 from vfr.report.film import MP4, check_video_output
 from vfr.report.report import write_report
@@ -85,6 +86,8 @@ class Outputs:
         for option in paths:
             choose(FORMATS, option, "output")
         self.paths = {option: Path(path) for option in FORMATS if (path := paths.get(option))}
+        if "timeline" in self.paths:
+            require_libraries(self.paths["timeline"].suffix.lower())
 
     def check(self, sources: Paths, also_keep: Paths = ()) -> None:
         """Raise SettingsError now, not after the work, if these clips' files cannot be written."""
@@ -148,9 +151,9 @@ class Outputs:
 def clip_names(sources: Iterable[Path]) -> dict[Path, str]:
     """A name for each that is its own on any file system: its stem, or as much more as it takes."""
     spellings = {source: _spellings(source) for source in sources}
-    takers = Counter(each for own in spellings.values() for each in set(map(_folded, own)))
+    takers = Counter(each for own in spellings.values() for each in set(map(folded, own)))
     return {
-        source: next((each for each in own if takers[_folded(each)] == 1), f"{own[0]}-{number}")
+        source: next((each for each in own if takers[folded(each)] == 1), f"{own[0]}-{number}")
         for number, (source, own) in enumerate(spellings.items(), start=1)
     }
 
@@ -163,5 +166,6 @@ def _spellings(source: Path) -> list[str]:
     return ["-".join([*folders[depth:], end]) for depth in depths for end in ends]
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """The same for all names that some file system takes for one."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -12,7 +12,7 @@ _MOST_EDL_EVENTS = 999
 def as_edl(events: Sequence[Event]) -> str:
     """With the comments by which editors find the files."""
     require_rates(events, "an EDL", mixed=False)
-    many = f"an EDL holds {_MOST_EDL_EVENTS} events, and there are {len(events)}; use .otio or .xml"
+    many = f"an EDL holds {_MOST_EDL_EVENTS} events, and there are {len(events)}; use .fcpxml"
     require(len(events) <= _MOST_EDL_EVENTS, many)
     record, place, mode = Timebase(events[0].timebase.rate, 0, events[0].timebase.is_drop), 0, None
     lines = [f"TITLE: {TITLE}"]

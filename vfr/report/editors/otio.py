@@ -1,11 +1,24 @@
 """OpenTimelineIO's own format, and through its adapter the XML that Premiere and Resolve read."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 from xml.etree import ElementTree
 
+from vfr.errors import require
 from vfr.report.editors.events import TITLE, Event, require_rates, xml_document
 from vfr.timecode import Timebase
+
+_LIBRARIES = {".otio": ["opentimelineio"], ".xml": ["opentimelineio", "otio_fcp_adapter"]}
+_INSTALL = "CMAKE_ARGS=-DPYBIND11_FINDPYTHON=ON pip install 'opentimelineio<0.19' otio-fcp-adapter"
+
+
+def require_libraries(suffix: str) -> None:
+    require(
+        all(map(find_spec, _LIBRARIES.get(suffix, ()))),
+        f"{suffix} timelines need the extra otio; write .fcpxml or .edl, "
+        f"or with a C++ compiler run: {_INSTALL}",
+    )
 
 
 def _timeline(events: Sequence[Event]) -> Any:

@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from vfr.archive import queries
-from vfr.report.downloads import DOWNLOADS, write_download
+from vfr.report.downloads import DOWNLOADS, check_download, write_download
 from vfr.server.answers import Id, Identification, Json, Name
 from vfr.server.workplace import Here, Workplace
 
@@ -37,12 +37,14 @@ class Wanted(BaseModel):
 @router.get("/search", response_model=list[Identification], responses=_ANSWERS)
 def search(here: Here, wanted: Annotated[Wanted, Query()]) -> Response:
     """As `vfr search`."""
+    check_download(wanted.format)
     return _answer(here, wanted)
 
 
 @router.post("/search", response_model=list[Identification], responses=_ANSWERS)
 def search_by_example(here: Here, wanted: Annotated[Wanted, Query()], file: UploadFile) -> Response:
     """The same, with the main subject of a photo or clip among those wanted. It is not kept."""
+    check_download(wanted.format)
     with here.uploaded(file) as (path, shown):
         example = queries.example(path, here.index.file)
     return _answer(here, wanted, replace(example, label=shown))
