@@ -23,14 +23,6 @@ def best_by_owner(scores: Floats, owners: Ints) -> Floats:
     return np.maximum.reduceat(scores, np.flatnonzero(np.diff(owners, prepend=-1)), axis=-1)
 
 
-def nearest(queries: Floats, rows: Floats, count: int) -> Ints:
-    """For each query, up to `count` rows, by comparing every pair. For where faiss has no build."""
-    from sklearn.neighbors import NearestNeighbors
-
-    search = NearestNeighbors(n_neighbors=min(count, len(rows)), algorithm="brute")
-    return search.fit(rows).kneighbors(queries, return_distance=False)
-
-
 def farthest_points(rows: Floats, count: int, weights: Floats | None = None) -> list[int]:
     """Up to `count` unit rows: the heaviest or most typical, then ever the farthest from those."""
     merits = rows @ rows.mean(axis=0) if weights is None else weights

@@ -3,14 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import loadmat
-from skimage.feature import local_binary_pattern
 
 from tests.shared import IMAGES, needs_shared
 from vfr.features.lbp import Lbp, local_binary_patterns
 
 
 def reference(images, radius=1):
-    return np.stack([local_binary_pattern(image, 8, radius, "nri_uniform") for image in images])
+    oracle = pytest.importorskip("skimage.feature", reason="needs scikit-image")
+    return np.stack(
+        [oracle.local_binary_pattern(image, 8, radius, "nri_uniform") for image in images]
+    )
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(1, 3), st.sampled_from([1, 2, 4, 256]))

@@ -14,7 +14,7 @@ import numpy as np
 
 from vfr.matching.calibration import Calibrator
 from vfr.records import Floats, Ints
-from vfr.vectors import evenly, nearest, unit
+from vfr.vectors import evenly, unit
 
 _ROUNDS, _NEIGHBOURS = 12, 4
 # Up to this many pairs are all compared. Beyond it, an inverted file searches so many cells.
@@ -99,8 +99,11 @@ class Clustering:
 
 def _nearest(queries: Floats, directions: Floats) -> Ints:
     """For each query, the rows of the most similar directions."""
-    if find_spec("faiss") is None:
-        return nearest(queries, directions, _NEIGHBOURS + 1)
+    count = min(_NEIGHBOURS + 1, len(directions))
+    if find_spec("faiss") is None:  # it has no build for Python 3.15 on Windows
+        from sklearn.neighbors import NearestNeighbors
+
+        return NearestNeighbors(algorithm="brute").fit(directions).kneighbors(queries, count)[1]
     import faiss
 
     is_small = len(queries) * len(directions) <= _EXACT_PAIRS
@@ -110,7 +113,7 @@ def _nearest(queries: Floats, directions: Floats) -> Ints:
         index.train(directions[evenly(len(directions), 40 * cells)])
         faiss.extract_index_ivf(index).nprobe = _CELLS_SEARCHED
     index.add(directions)
-    return index.search(queries, min(_NEIGHBOURS + 1, len(directions)))[1]
+    return index.search(queries, count)[1]
 
 
 def sketches_of(templates: Floats) -> Floats:
