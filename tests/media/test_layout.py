@@ -77,4 +77,4 @@ def test_programmes_side_by_side_are_one_section(tmp_path):
 
     programmes = packet_of(bytes([0, 0, 1, 0xF0, 1, 0, 2, 0xF0, 2]))
     (tmp_path / "a.ts").write_bytes((programmes + streams(1) * 2 + streams(2)) * 3)
-    assert sections.transport_sections(tmp_path / "a.ts") == [sections.WHOLE]
+    assert sections.transport_sections(tmp_path / "a.ts") == {sections.WHOLE: 2}

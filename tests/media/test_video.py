@@ -66,7 +66,8 @@ def test_skipping_never_opens_a_long_gap(tmp_path, pictures, x264, shortest):
 @pytest.mark.parametrize("name", ["h264.mp4", "hevc.ts", "mpeg2.ts", "mjpeg.avi"])
 def test_sampling_decodes_fewer_frames(name, video):
     with open_container(video(name)) as container:
-        assert sum(1 for _ in Decoder(video(name), container, Sampler(Pace()))) < 92
+        stream = container.streams.video[0]
+        assert sum(1 for _ in Decoder(video(name), stream, Sampler(Pace()))) < 92
 
 
 def test_a_pace_of_zero_is_refused():

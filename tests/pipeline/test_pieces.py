@@ -1,14 +1,11 @@
 """A clip in pieces gives the names and times of one pass, and a skim finds who lasts."""
 
 import shutil
-from itertools import pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import vfr
 from tests.clips import cut_in_half, write_video
@@ -17,7 +14,6 @@ from vfr import identifier
 from vfr.archive import reading
 from vfr.demo import film
 from vfr.media import Pace, open_clip
-from vfr.media.sampling import skimmed
 from vfr.pipeline import pieces
 
 NAMES = "person05", "person27", "person34"
@@ -122,20 +118,6 @@ def test_a_stopped_index_goes_on_within_a_file(demo, frames, short_pieces, tmp_p
     assert_same(*index.search(), in_one_pass(clip, index.gallery))
     with index.file.database.reading() as tables:
         assert tables.value("SELECT count(*) FROM pieces") == 0
-
-
-@given(st.lists(st.integers(1, 400), min_size=1, max_size=30), st.floats(2, 30))
-def test_a_skim_leaves_no_long_gap_and_decodes_nothing_without_its_key(lengths, shortest):
-    packets = [(group, at) for group, length in enumerate(lengths) for at in range(length)]
-    stamped = [
-        (number / 25, at == 0, (number / 25, group, at))
-        for number, (group, at) in enumerate(packets)
-    ]
-    kept = list(skimmed(stamped, Pace(shortest)))
-    assert np.diff([*(each[0] for _, each in kept), len(packets) / 25]).max() <= shortest
-    for (_, (before, group, at)), (follows_on, (now, *place)) in pairwise(kept):
-        assert follows_on == (now - before < 0.05)
-        assert place == [group, at + 1] or place[1] == 0
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from vfr.media.clip import Clip
 from vfr.media.clock import Clock
-from vfr.media.container import open_container, video_stream
+from vfr.media.container import open_container
 from vfr.media.convert import Converter
 from vfr.media.files import fingerprint, media_files
 from vfr.media.frame_folder import is_frame_folder
@@ -11,6 +11,7 @@ from vfr.media.opening import frame_times, open_clip
 from vfr.media.people import find_people
 from vfr.media.probes import find_probes
 from vfr.media.sampling import Pace
+from vfr.media.streams import video_stream
 
 __all__ = [
     "Clip",

@@ -1,20 +1,22 @@
-"""Opening a video file so that nothing but that file is ever read."""
+"""Opening a video file so that its content can lead to no other file or address."""
 
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
 
 from vfr.errors import MediaError
 from vfr.media.clock import DEFAULT_RATE
 from vfr.media.files import check_file
-from vfr.media.limits import MAX_VIDEO_PIXELS, check_size
+from vfr.media.limits import MAX_VIDEO_PIXELS
 from vfr.media.sections import WHOLE, Section
+from vfr.media.splice import Extent, Splice
 
+JOINABLE_FORMATS = ("mpeg", "mpegts")  # their files can be joined, and split, at any byte
 # Only formats that hold their own pictures. Playlists, scripts and image patterns name other
 # files or addresses, and FFmpeg would also draw any text file as a video.
 _VIDEO_FORMATS = (
@@ -26,24 +28,15 @@ _FILE_OPTIONS = {
     "protocol_whitelist": "file,subfile",
     "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}",
 }
-_PIXEL_LIMIT = {"max_pixels": str(MAX_VIDEO_PIXELS)}
-_NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
-_UHD_PIXELS = 4096 * 2304
-# PyAV 18, the last for Python 3.11, would refuse a file whose tags are not UTF-8.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+PIXEL_LIMIT = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+_SPLICE_BUFFER = 2**18
 
 
-class SoundOnlyError(MediaError):
-    """A sound recording."""
-
-
-def open_input(address: str, options: dict[str, str], **how: Any) -> InputContainer:
+def open_input(address: str | Splice, options: dict[str, str], **how: Any) -> InputContainer:
     """FFmpeg's reader for a file or a stream, within our limits."""
     # The format is not known yet, so the options are those of all formats.
     warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
-    return av.open(
-        address, "r", options=_PIXEL_LIMIT, container_options=options, **_ANY_TAGS, **how
-    )
+    return av.open(address, "r", options=PIXEL_LIMIT, container_options=options, **how)
 
 
 def open_container(path: Path, section: Section = WHOLE) -> InputContainer:
@@ -59,24 +52,17 @@ def open_container(path: Path, section: Section = WHOLE) -> InputContainer:
     raise MediaError(_why_unreadable(path))
 
 
-def video_stream(container: InputContainer) -> av.VideoStream:
-    """The main picture stream, never cover art, set up for decoding. Raises MediaError."""
-    streams = [s for s in container.streams.video if not s.disposition & _NOT_FOOTAGE]
-    if not streams:
-        if container.streams.audio:
-            raise SoundOnlyError("sound only, no video")
-        raise MediaError("no video in it")
-    streams = [stream for stream in streams if stream.codec_context]
-    if not streams:
-        raise MediaError("its video codec is unknown")
-    stream = max(streams, key=lambda s: (Disposition.default in s.disposition, _pixels(s)))
-    codec = stream.codec_context
-    check_size(codec.width, codec.height, MAX_VIDEO_PIXELS)
-    codec.options = dict(_PIXEL_LIMIT)
-    codec.thread_type = "AUTO"
-    # Each thread holds pictures of its own.
-    codec.thread_count = 2 if _pixels(stream) > _UHD_PIXELS else 0
-    return stream
+def open_extents(extents: Sequence[Extent]) -> InputContainer:
+    """Stretches of program or transport streams, as one. Raises MediaError."""
+    options = _FILE_OPTIONS | {"format_whitelist": ",".join(JOINABLE_FORMATS)}
+    try:
+        return open_input(Splice(extents), options, buffer_size=_SPLICE_BUFFER)
+    except av.FFmpegError as error:
+        raise MediaError("damaged where it joins another part of its recording") from error
+
+
+def container_of(stream: av.VideoStream) -> InputContainer:
+    return cast(InputContainer, stream.container)
 
 
 def format_of(container: InputContainer) -> str:
@@ -87,10 +73,6 @@ def format_of(container: InputContainer) -> str:
 def frame_period(stream: av.VideoStream) -> float:
     """The usual seconds from one frame to the next."""
     return 1 / abs(float(stream.guessed_rate or DEFAULT_RATE))
-
-
-def _pixels(stream: av.VideoStream) -> int:
-    return stream.codec_context.width * stream.codec_context.height
 
 
 def _why_unreadable(path: Path) -> str:

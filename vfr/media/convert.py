@@ -6,19 +6,27 @@ from av.video.reformatter import VideoReformatter
 
 from vfr.media.canvas import Canvas, Size, Turn, resized
 from vfr.media.limits import VIDEO_SIDE
+from vfr.media.stereo import FLAT, Packing, packing_of, stretch
 from vfr.records import Frame, Image
 
 _WIDEST_PIXEL = 8  # a pixel aspect beyond this is a broken header
+_HALF_OR_WHOLE = 0.75
 # FFmpeg converts none of these H.273 matrices. All keep luma, and BT.709 or BT.2020 has the rest
 # nearly enough: YCgCo and its kin, constant luminance, Y′D′zD′x, chroma-derived, ICtCp, IPT.
 _NEAREST_MATRIX = dict.fromkeys((8, 16, 17), 1) | dict.fromkeys((10, 11, 12, 13, 14, 15), 9)
 
 
 class Converter:
-    """Makes one stream's pictures upright, deinterlaced BGR with square pixels, of one size."""
+    """Makes one stream's pictures upright, deinterlaced BGR with square pixels, of one size.
 
-    def __init__(self, stream: VideoStream, canvas: Canvas | None = None) -> None:
-        """`canvas` is that of an earlier stream of the same clip."""
+    Of 3D it takes one eye.
+    """
+
+    def __init__(
+        self, stream: VideoStream, canvas: Canvas | None = None, packing: Packing = FLAT
+    ) -> None:
+        """`canvas` is that of the clip's earlier pictures. `packing` holds until a key frame."""
+        self.packing = packing
         self._codec = stream.codec_context
         self._first_size = self._codec.width, self._codec.height
         self._first_aspect = stream.sample_aspect_ratio
@@ -30,12 +38,33 @@ class Converter:
         """The first picture's upright size in square source pixels."""
         return self.canvas.source if self.canvas else self._first_size
 
+    def see(self, picture: VideoFrame) -> None:
+        """For every picture decoded: a key frame's packing holds for those that follow it."""
+        if picture.key_frame:
+            self.packing = packing_of(picture) or FLAT
+
     def convert(self, picture: VideoFrame, time: float, duration: float = 0.0) -> Frame:
-        turn = _display_turn(picture)
-        size = turn.size((max(1, round(picture.width * self._aspect(picture))), picture.height))
+        turn, packing = _display_turn(picture), packing_of(picture) or self.packing
+        size = turn.size(self._true_size(picture, packing))
         self.canvas = canvas = self.canvas or Canvas(size, VIDEO_SIDE)
-        image = turn.image(self._colour(picture, turn.size(canvas.room_for(size))))
+        image = turn.image(self._colour(picture, packing, turn.size(canvas.room_for(size))))
         return Frame(canvas.letterbox(image), time, duration, canvas.zoom)
+
+    def _true_size(self, picture: VideoFrame, packing: Packing) -> Size:
+        size, aspect = (picture.width, picture.height), self._aspect(picture)
+        squeeze = 1.0
+        if not packing.interleaved:
+            size, squeeze = packing.size(size), packing.across / packing.down
+            squeeze /= 2 if self._is_field(picture) else 1
+        if squeeze != 1 and picture.side_data.get("SPHERICAL") is None:
+            aspect *= stretch(size, aspect, squeeze)
+        # A view of half the height gets its rows back, rather than lose half its columns too.
+        rows = 2 if squeeze < 1 and aspect < _HALF_OR_WHOLE else 1
+        return max(1, round(size[0] * aspect * rows)), size[1] * rows
+
+    def _is_field(self, picture: VideoFrame) -> bool:
+        """HEVC has no interlaced frames: each field is a picture of its own."""
+        return picture.interlaced_frame and self._codec.name == "hevc"
 
     def _aspect(self, picture: VideoFrame) -> float:
         # The container's word counts, but it only describes the size that the stream began with.
@@ -43,11 +72,13 @@ class Converter:
         aspect = float((self._first_aspect if as_begun else self._codec.sample_aspect_ratio) or 1)
         return aspect if 1 / _WIDEST_PIXEL <= aspect <= _WIDEST_PIXEL else 1.0
 
-    def _colour(self, picture: VideoFrame, size: Size) -> Image:
-        if picture.interlaced_frame:
-            # One field is one instant, and needs no neighbours, which sampling does not decode.
-            return resized(self._bgr(picture, (picture.width, picture.height))[::2], size)
-        return self._bgr(picture, size)
+    def _colour(self, picture: VideoFrame, packing: Packing, size: Size) -> Image:
+        is_woven = picture.interlaced_frame and not self._is_field(picture)
+        if packing == FLAT and not is_woven:
+            return self._bgr(picture, size)
+        image = self._bgr(picture, (picture.width, picture.height))
+        # One field is one instant, and needs no neighbours, which sampling does not decode.
+        return resized(np.ascontiguousarray(packing.view(image[:: 1 + is_woven])), size)
 
     def _bgr(self, picture: VideoFrame, size: Size) -> Image:
         picture.colorspace = _NEAREST_MATRIX.get(picture.colorspace, picture.colorspace)

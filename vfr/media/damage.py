@@ -5,6 +5,7 @@ timestamps, or an end that comes early, counts only if the file's bytes are brok
 """
 
 import os
+from collections import Counter
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from math import inf
@@ -12,15 +13,17 @@ from pathlib import Path
 from typing import Any
 
 import av
-from av.container import InputContainer
 
 from vfr.media.clock import LEAP
-from vfr.media.container import format_of, frame_period
+from vfr.media.container import container_of, format_of, frame_period
 from vfr.media.layout import ELEMENTS, Layout
+from vfr.media.parts import Seams
+from vfr.media.streams import footage_streams
 
 _TRANSPORT_PACKETS = ((188, 188), (192, 188), (204, 204))  # length, and from sync byte to end
 _SOUND_TAIL = 0.25  # seconds by which sound commonly outlasts the picture
 _NEARBY = 4  # video packets that a parser may put between a break and its hole
+_MORE_VIDEO = "only one of its video streams was read (save the others as files of their own)"
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Faults:
     time: float = 0.0  # how far the reading has got
     damaged_at: float | None = None
     cut: bool = False
+    has_more_video: bool = False  # in streams other than the one that is read
 
     def clear(self) -> None:
         self.time, self.damaged_at, self.cut = 0.0, None, False
@@ -39,11 +43,12 @@ class Faults:
             self.damaged_at = self.time
 
     def report(self, duration: float) -> str | None:
-        if not self.cut and self.damaged_at is None:
-            return None
-        # A garbled length field looks just like a missing end.
-        fault = "cut short or damaged" if self.cut else f"damaged near {self.damaged_at:.1f} s"
-        return read_as_far(fault, duration)
+        faults = [_MORE_VIDEO] * self.has_more_video
+        if self.cut:  # a garbled length field looks just like a missing end
+            faults.insert(0, "cut short or damaged")
+        elif self.damaged_at is not None:
+            faults.insert(0, f"damaged near {self.damaged_at:.1f} s")
+        return read_as_far(", and ".join(faults), duration) if faults else None
 
 
 def read_as_far(fault: str, duration: float) -> str:
@@ -75,11 +80,11 @@ class FrameCount:
 class Inspector:
     """Watches the packets of all a file's streams for signs of lost data."""
 
-    def __init__(
-        self, path: Path, container: InputContainer, stream: av.VideoStream, faults: Faults
-    ) -> None:
+    def __init__(self, path: Path, stream: av.VideoStream, faults: Faults, seams: Seams) -> None:
         self._path = path
-        self._container = container
+        self._container = container = container_of(stream)
+        self._lead_in, self._goes_on = seams.before.size, bool(seams.after.extents)
+        self._others = Counter({each.index: 0 for each in footage_streams(container)})
         self._stream = stream
         self._faults = faults
         self._format = format_of(container)
@@ -94,24 +99,29 @@ class Inspector:
         self._longest_hole = LEAP if self._format == "mpegts" else inf
         self._last_dts = -inf
         self.rewound = False  # whether the packets' stamps have ever gone back
-        self._position = 0  # in bytes
+        self.position = -self._lead_in  # in bytes from the start of the file
         self._count = 0
         self._last_hole = self._last_break = -inf
 
     def see(self, packet: av.Packet[Any]) -> None:
-        self._position = packet.pos or self._position
+        self.position = packet.pos - self._lead_in if packet.pos else self.position
         stamp = packet.pts if packet.dts is None else packet.dts
         if stamp is not None:
             tick = self._ticks[packet.stream_index]
             length = (packet.duration or 0) * tick
             self._end = max(self._end, (packet.pts or stamp) * tick + length)
         if packet.stream_index != self._stream.index:
+            if packet.stream_index in self._others:
+                self._others[packet.stream_index] += 1
+                self._faults.has_more_video |= self._others[packet.stream_index] > 1  # no cover
             return
         self._count += 1
         if stamp is not None:
             if self._period / 2 < stamp * tick - self._video_end <= self._longest_hole:
                 self._last_hole = self._count
             self._video_end = stamp * tick + (length or self._period)
+        else:  # such as a frame's second field
+            self._video_end += (packet.duration or 0) * self._ticks[packet.stream_index]
         if packet.dts is not None:
             self.rewound |= packet.dts < self._last_dts
             self._last_dts = packet.dts
@@ -124,7 +134,9 @@ class Inspector:
         """Judge the file's ending, once the demuxer has stopped, perhaps `in_error`."""
         if in_error and not self._reached_stated_end():
             self._faults.note_damage()
-        size = self._container.size or 0
+        if self._goes_on:
+            return
+        size = (self._container.size or 0) - self._lead_in
         if self._indexed:
             entries = self._stream.index_entries
             self._faults.cut = any(entry.pos + entry.size > size for entry in entries)
@@ -139,7 +151,7 @@ class Inspector:
             self._faults.note_damage()
 
     def _is_broken_so_far(self) -> bool:
-        return self._layout is not None and not self._layout.reaches(self._position)
+        return self._layout is not None and not self._layout.reaches(self.position)
 
     def _shows_loss(self, packet: av.Packet[Any]) -> bool:
         if self._format == "mpegts":  # its packet counters also break at a harmless join

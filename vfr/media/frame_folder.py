@@ -117,7 +117,8 @@ def _follow_on(folder: Path, _stamp: object) -> bool:
     if not steps:
         return False
     usual, places = median(steps), list(thumbnails)
-    apart = median(map(change, places, places[(len(places) + 1) // 2 :], strict=False))
+    half = len(places) // 2
+    apart = median(map(change, places[:half], places[-half:], strict=True))
     cuts = sum(step > max(_MOVING, 3 * usual) for step in steps)
     return usual <= min(max(_STILL, 0.7 * apart), _MOVING) and cuts <= _MOST_CUTS * len(steps)
 

@@ -19,12 +19,13 @@ from av.container import InputContainer
 from vfr.errors import MediaError, notify, require
 from vfr.media.canvas import Canvas, resized
 from vfr.media.clock import Clock
-from vfr.media.container import format_of, frame_period, open_input, video_stream
+from vfr.media.container import format_of, frame_period, open_input
 from vfr.media.convert import Converter
 from vfr.media.hls import Fetcher
 from vfr.media.limits import VIDEO_SIDE
 from vfr.media.opening import open_clip
 from vfr.media.paths import public_name
+from vfr.media.streams import video_stream
 from vfr.opencv import quiet_opencv
 from vfr.records import Frame, Image
 
@@ -146,7 +147,7 @@ class _Stream(Source):
             problem = "no answer in time"
         except av.FFmpegError as error:
             problem = error.strerror or "cannot be read"
-        except UnicodeError, IndexError:
+        except UnicodeError:
             problem = "not a stream that vfr can read"
         # Raised out here, with no context: FFmpeg's errors quote the address.
         raise MediaError(problem)
@@ -176,6 +177,7 @@ class _Stream(Source):
             for picture in pictures:
                 stamp = None if format_of(container) == "avi" else picture.time
                 due = clock.tick(stamp, frame_period(stream)) if is_paced else None
+                converter.see(picture)
                 yield Picture(partial(converter.convert, picture), due)
 
 

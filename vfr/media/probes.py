@@ -6,11 +6,11 @@ from pathlib import Path
 
 from vfr.errors import MediaError, notify
 from vfr.media import kinds
-from vfr.media.container import SoundOnlyError
 from vfr.media.files import is_folder, listing
 from vfr.media.frame_folder import is_frame_folder
 from vfr.media.opening import open_clip
 from vfr.media.paths import is_under
+from vfr.media.streams import SoundOnlyError
 from vfr.wording import counted, some
 
 

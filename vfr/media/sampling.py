@@ -1,7 +1,6 @@
 """Which frames to look at, and which need not even be decoded."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import inf
 
@@ -64,6 +63,10 @@ class Sampler:
     _kept: float = -inf
 
     @property
+    def longest_gap(self) -> float:
+        return self.pace.longest_gap if self.pace else 0.0
+
+    @property
     def anchors(self) -> float:
         """Key frames at least so far apart are all kept."""
         return max(1.0, self.pace.spacing / 2) if self.pace else 0.0
@@ -104,13 +107,13 @@ class Sparer:
         self._before = self._after = -inf
         self._spared: deque[float] = deque(maxlen=64)  # more than a decoder holds back
 
-    def spares_reordered(self, stamp: float, spacing: float) -> bool:
+    def spares_reordered(self, stamp: float, widest: float) -> bool:
         """For codecs that send a frame after both its anchors."""
         if not self._before < stamp < self._after:
             self._before, self._after = self._after if stamp > self._after else -inf, stamp
             return False
         self.saw_reordering = True
-        return self._spare(stamp, self._after - self._before, 1.5 * spacing)
+        return self._spare(stamp, self._after - self._before, widest)
 
     def spares_standalone(
         self, stamp: float | None, following: float | None, spacing: float
@@ -135,24 +138,3 @@ class Sparer:
         if spare:
             self._spared.append(stamp)
         return spare
-
-
-def skimmed[T](packets: Iterable[tuple[float, bool, T]], pace: Pace) -> Iterator[tuple[bool, T]]:
-    """Key frames, and of the others only as many as it takes to leave no longer gap.
-
-    Each packet comes with its stamp and whether it is a key, and goes with whether it follows on.
-    """
-    held: deque[tuple[float, T]] = deque()
-    last, key, follows_on = -inf, -inf, True
-    for stamp, is_key, packet in packets:
-        if is_key:
-            follows_on, key = follows_on and not held, stamp
-            held.clear()
-        elif stamp < key:  # of an open group of pictures: it needs the group before
-            continue
-        held.append((stamp, packet))
-        wanted = pace.longest_gap / (2 if is_key else 1)
-        while held and stamp - last >= wanted:
-            own, packet = held.popleft()
-            yield follows_on, packet
-            last, follows_on = max(last, own), True

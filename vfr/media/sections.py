@@ -6,6 +6,7 @@ FFmpeg would keep to the first one, so each section is opened as if it were a fi
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 Section = tuple[int, int]  # its first byte and its end, where 0 is the end of the file
@@ -18,8 +19,9 @@ _VIDEO_TYPES = {0x01, 0x02, 0x10, 0x1B, 0x24, 0x33, 0xEA}
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
-def transport_sections(path: Path) -> list[Section]:
-    starts = [0]
+def transport_sections(path: Path) -> dict[Section, int]:
+    """With how many video streams the tables of each one list."""
+    starts, listed = [0], [set[bytes]()]
     known: dict[bytes, set[bytes]] = {}  # by programme, the type and PID of each video stream
     programmes, is_renewed, listed_at = b"", False, 0
     for position, table in _tables(path):
@@ -32,9 +34,11 @@ def transport_sections(path: Path) -> list[Section]:
             is_new = known and all(map(videos.isdisjoint, known.values()))
             if replaces and is_new and (start := listed_at or position) > starts[-1]:
                 starts.append(start)
+                listed.append(set())
                 known.clear()
+            listed[-1] |= videos
             known[table[3:5]], is_renewed, listed_at = videos, False, 0
-    return list(zip(starts, [*starts[1:], 0], strict=True))
+    return dict(zip(pairwise([*starts, 0]), map(len, listed), strict=True))
 
 
 def _tables(path: Path) -> Iterator[tuple[int, bytes]]:

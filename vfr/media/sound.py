@@ -1,7 +1,6 @@
 """A video's main sound, placed on vfr's clock, which starts at the first frame."""
 
 from collections.abc import Generator, Iterator
-from contextlib import suppress
 
 import av
 import numpy as np
@@ -10,8 +9,7 @@ from av.stream import Disposition
 
 from vfr.errors import MediaError
 from vfr.media.clock import LEAP, Clock
-from vfr.media.container import format_of, open_container
-from vfr.media.decode import JOINABLE_FORMATS
+from vfr.media.container import JOINABLE_FORMATS, format_of, open_container
 from vfr.media.sections import WHOLE
 from vfr.media.video import Video
 from vfr.records import Floats, Span
@@ -26,7 +24,7 @@ class Sound:
     def __init__(self, video: Video) -> None:
         self._video, self.is_damaged = video, False
         with open_container(video.path) as source:
-            main = _main_stream(source)
+            main = _main_stream(source, video.recording.stream_id)
             self.channels = min(main.codec_context.channels, 2) if main else 0
             self.is_there = bool(source.streams.audio)
             self._is_joinable = format_of(source) in JOINABLE_FORMATS
@@ -63,11 +61,11 @@ class Sound:
 
     def _decoded(self, time: float) -> Iterator[av.AudioFrame]:
         video = self._video
-        for section in [WHOLE] if (seeks := time > 0 and video.is_seekable) else video.sections:
+        seeks = time > 0 and video.is_seekable
+        for section in [WHOLE] if seeks else video.recording.sections:
             try:
-                # The IndexError ends a file with a late stream, as in `Decoder`.
-                with open_container(video.path, section) as source, suppress(IndexError):
-                    stream = _main_stream(source)
+                with open_container(video.path, section) as source:
+                    stream = _main_stream(source, video.recording.stream_id)
                     self.is_damaged |= stream is None and self.is_there
                     if seeks:
                         source.seek(int((video.first_stamp + time) * av.time_base))
@@ -84,6 +82,12 @@ def layout_of(channels: int) -> str:
     return "mono" if channels == 1 else "stereo"
 
 
-def _main_stream(source: InputContainer) -> av.AudioStream | None:
-    streams = [stream for stream in source.streams.audio if stream.codec_context]
-    return max(streams, key=lambda stream: Disposition.default in stream.disposition, default=None)
+def _main_stream(source: InputContainer, video: int) -> av.AudioStream | None:
+    """Of several programmes, the one that holds the video stream with this id comes first."""
+    programmes = ([stream.id for stream in each.streams] for each in source.programs)
+    own = next((ids for ids in programmes if video in ids), [])
+    return max(
+        (stream for stream in source.streams.audio if stream.codec_context),
+        key=lambda stream: (stream.id in own, Disposition.default in stream.disposition),
+        default=None,
+    )

@@ -2,30 +2,38 @@
 
 import math
 from bisect import bisect
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
 import av
-from av.container import InputContainer
 
 from vfr.errors import MediaError
 from vfr.media.background import read_ahead
 from vfr.media.clip import Clip
 from vfr.media.clock import LEAP
-from vfr.media.container import format_of, open_container, video_stream
+from vfr.media.container import JOINABLE_FORMATS, container_of, open_container
 from vfr.media.convert import Converter
 from vfr.media.damage import Faults
-from vfr.media.decode import JOINABLE_FORMATS, Decoded, Decoder, key_near, listed_times, runs_on
-from vfr.media.files import reading, stamp
+from vfr.media.decode import Decoded, Decoder
+from vfr.media.fields import Packet
+from vfr.media.packets import frame_rate, key_near, listed_times
+from vfr.media.parts import UNSPLIT
+from vfr.media.recording import Opened, Recording
 from vfr.media.sampling import Pace, Sampler, is_before, is_over
-from vfr.media.sections import WHOLE, Section, transport_sections
+from vfr.media.sections import WHOLE
+from vfr.media.skim import Skim, UnskimmableError
+from vfr.media.stereo import FLAT, Packing
+from vfr.media.streams import video_stream
 from vfr.records import ALL, Frame, Span
 from vfr.timecode import TIMECODE
 from vfr.wording import clock
+
+type Pictures = Generator[tuple[Converter, Decoded]]
+type Skimming = Callable[[], Skim[list[Packet]]] | None
 
 _ROUNDING = 2e-3  # of a time, in seconds
 # Seconds before its goal at which to aim a seek, in turn. A file with no index lands only near it.
@@ -37,9 +45,9 @@ class Video(Clip):
         super().__init__(path)
         self._keys: list[float] = []  # the times of the key frames read
         with open_container(path) as container:
-            stream = video_stream(container)
-            self._format = format_of(container)
-            if rate := stream.guessed_rate:
+            self.recording = Recording(path, container)
+            stream = video_stream(container, self.recording.counts)
+            if rate := frame_rate(stream):
                 self.frame_rate = f"{rate.numerator}/{rate.denominator}"
             # MOV has it on a track, MXF on the file, and Matroska in capitals.
             tags = [stream.metadata, container.metadata, *(s.metadata for s in container.streams)]
@@ -51,25 +59,31 @@ class Video(Clip):
                 self.expected_duration = container.duration / av.time_base
 
     @cached_property
-    def sections(self) -> list[Section]:
-        return _sections(self.path, stamp(self.path)) if self._format == "mpegts" else [WHOLE]
+    def _beginning(self) -> tuple[float, Packing]:
+        """The first picture's stamp and packing."""
+        with closing(self._decoded(Sampler(None), Faults())) as pictures:
+            return next(((each.stamp or 0.0, own.packing) for own, each in pictures), (0.0, FLAT))
 
-    @cached_property
+    @property
     def first_stamp(self) -> float:
         """The file's own time for the frame that vfr calls 0."""
-        with closing(self._decoded(Sampler(None), Faults())) as pictures:
-            return next((decoded.stamp or 0.0 for _, decoded in pictures), 0.0)
+        return self._beginning[0]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether any player would show the pictures that vfr reads: one stream, and not 3D."""
+        return not self.recording.counts and self._beginning[1] == FLAT
 
     @cached_property
     def is_seekable(self) -> bool:
         """Whether a frame's stamp tells its time. In joined recordings it does not."""
-        if self._format not in JOINABLE_FORMATS:
+        if self.recording.format not in JOINABLE_FORMATS:
             return bool(self.expected_duration)
-        return self.sections == [WHOLE] and _runs_on(self.path, stamp(self.path))
+        return self.recording.runs_on
 
     @property
     def start_offset(self) -> float:
-        with open_container(self.path, self.sections[0]) as container:
+        with open_container(self.path, next(iter(self.recording.sections))) as container:
             start = max(container.start_time or 0, 0) / av.time_base
             return max(self.first_stamp - start, 0.0) if container.streams.audio else 0.0
 
@@ -80,14 +94,11 @@ class Video(Clip):
         """A span is left out if its frames are not where their times say, as in joined files."""
         if not spans:
             return
-        with (
-            suppress(av.FFmpegError, IndexError),
-            reading(),
-            open_container(self.path) as container,
-        ):
-            converter, time = Converter(stream := video_stream(container)), -math.inf
+        with suppress(av.FFmpegError), self.recording.opened() as (stream, *_):
+            container, time = container_of(stream), -math.inf
+            converter = Converter(stream, packing=self._beginning[1])
             # A stream with no index lands only near the time sought.
-            early = 1.0 if format_of(container) in JOINABLE_FORMATS else -_ROUNDING
+            early = 1.0 if self.recording.format in JOINABLE_FORMATS else -_ROUNDING
             for start, end in spans:
                 key = self._keys[max(bisect(self._keys, start) - 1, 0)] if self._keys else 0.0
                 if not key <= time < start:
@@ -96,6 +107,7 @@ class Video(Clip):
                     pictures = container.decode(stream)
                 frames = []
                 for picture in pictures:
+                    converter.see(picture)
                     time = math.inf if picture.time is None else picture.time - self.first_stamp
                     if start - _ROUNDING < time < end + _ROUNDING:
                         frames.append(converter.convert(picture, min(time, end)))
@@ -105,43 +117,44 @@ class Video(Clip):
                     yield (start, end), frames
 
     def times(self) -> list[float]:
-        with reading(), open_container(self.path) as container:
-            times = listed_times(container)
+        with self.recording.opened(alone=True) as (stream, *_):
+            times = listed_times(stream)
         return times or [decoded.time for _, decoded in self._decoded(Sampler(None), Faults())]
 
     def keys_near(self, times: Sequence[float]) -> list[float]:
         if not times or not self.is_seekable:
             return []
-        with reading(), open_container(self.path) as container:
-            stamps = (key_near(container, self.first_stamp + time) for time in times)
+        with self.recording.opened(alone=True) as (stream, *_):
+            stamps = (key_near(stream, self.first_stamp + time) for time in times)
             keys = {each - self.first_stamp for each in stamps if each is not None}
         return sorted(each for each in keys if is_before(0, each))
 
+    def _skims(self, sampler: Sampler) -> bool:
+        """Not in formats that stamp only some packets, or only in decoding order, nor at seams."""
+        if not (sampler.pace and sampler.pace.is_skim) or self.recording.format in ("avi", "mpeg"):
+            return False
+        return self.is_seekable and self.recording.seams == UNSPLIT
+
     def _decoder(
         self,
-        container: InputContainer,
+        opened: Opened,
         sampler: Sampler,
         faults: Faults,
+        skim: Skimming,
         origin: float | None = None,
     ) -> Decoder:
-        skim = sampler.pace if self._skims(sampler) else None
-        return Decoder(
-            self.path, container, sampler, faults, origin, skim=skim, threads=self.threads
-        )
+        stream, seams, has_more_video = opened
+        faults.has_more_video |= has_more_video
+        decoder = partial(Decoder, self.path, stream, sampler, faults, origin)
+        return decoder(skim=skim() if skim else None, seams=seams, threads=self.threads)
 
-    def _skims(self, sampler: Sampler) -> bool:
-        """Not in formats that stamp only some packets, or only in decoding order."""
-        is_stamped = self._format not in ("avi", "mpeg")
-        return bool(sampler.pace and sampler.pace.is_skim and is_stamped and self.is_seekable)
-
-    def _decoded(self, sampler: Sampler, faults: Faults) -> Generator[tuple[Converter, Decoded]]:
+    def _decoded(self, sampler: Sampler, faults: Faults, skim: Skimming = None) -> Pictures:
         canvas = None
-        for section in self.sections:
+        for section in self.recording.sections:
             try:
-                with reading(), open_container(self.path, section) as container:
-                    decoder = self._decoder(container, sampler, faults)
-                    converter = Converter(decoder.stream, canvas)
-                    yield from ((converter, decoded) for decoded in decoder)
+                with self.recording.opened(section) as opened:
+                    converter = Converter(opened.stream, canvas)
+                    yield from _seen(converter, self._decoder(opened, sampler, faults, skim))
                     canvas = converter.canvas
             except MediaError:
                 if section == WHOLE:
@@ -149,36 +162,60 @@ class Video(Clip):
                 faults.note_damage()
 
     def _decoded_from(
-        self, time: float, sampler: Sampler, faults: Faults
-    ) -> Generator[tuple[Converter, Decoded]]:
+        self, time: float, sampler: Sampler, faults: Faults, skim: Skimming = None
+    ) -> Pictures:
         """From that time, or from some earlier one."""
         for early in _RUN_UPS if time and self.is_seekable else ():
-            with reading(), open_container(self.path) as container:
-                decoder = self._decoder(container, sampler, faults, self.first_stamp)
-                stream, pictures, first = decoder.stream, iter(decoder), None
-                with suppress(av.FFmpegError):
+            with self.recording.opened() as opened:
+                decoder = self._decoder(opened, sampler, faults, skim, self.first_stamp)
+                stream, pictures, first = opened.stream, iter(decoder), None
+                with suppress(av.FFmpegError, UnskimmableError):
                     goal = (self.first_stamp + time - early) / (stream.time_base or 1)
-                    container.seek(int(goal), stream=stream)
+                    container_of(stream).seek(int(goal), stream=stream)
                     first = next(pictures, None)
                 if first and first.stamp is not None and not is_before(time, first.time):
-                    converter = Converter(stream)
-                    yield from ((converter, each) for each in chain([first], pictures))
+                    converter = Converter(stream, packing=self._beginning[1])
+                    yield from _seen(converter, chain([first], pictures))
                     return
             faults.clear()
-        yield from self._decoded(sampler, faults)
+        yield from self._decoded(sampler, faults, skim)
+
+    def _skimmed_from(self, time: float, sampler: Sampler, faults: Faults) -> Pictures:
+        """A skim, for as long as the stream bears it out, and from there on a full reading."""
+        assert sampler.pace
+        skim, done = partial(Skim, sampler.pace, self.first_stamp + time), -math.inf
+        canvas = None
+        with (
+            suppress(UnskimmableError),
+            closing(self._decoded_from(time, sampler, faults, skim)) as pictures,
+        ):
+            for converter, decoded in pictures:
+                yield converter, decoded
+                canvas, done = converter.canvas, decoded.time
+            return
+        damaged_at = faults.damaged_at
+        faults.clear()
+        with closing(self._decoded_from(max(time, done), sampler, faults)) as pictures:
+            for converter, decoded in pictures:
+                converter.canvas = converter.canvas or canvas
+                if is_before(done, decoded.time):
+                    yield converter, decoded
+        if damaged_at is not None:
+            faults.damaged_at = damaged_at
 
     def _read(self, sampler: Sampler, span: Span) -> Generator[Frame]:
         frame, faults, self._keys = None, Faults(), []
-        with closing(self._decoded_from(span[0], sampler, faults)) as pictures:
+        source = self._skimmed_from if self._skims(sampler) else self._decoded_from
+        with closing(source(span[0], sampler, faults)) as pictures:
             for converter, decoded in pictures:
                 if is_over(decoded.time, decoded.duration, span[0]):
                     faults.damaged_at = None
                     continue
                 if not is_before(decoded.time, span[1]):
                     break
-                end = decoded.time + decoded.duration
+                end = decoded.time + decoded.duration + decoded.skimmed
                 if frame is None and not decoded.time:
-                    self.first_stamp = decoded.stamp or 0.0
+                    self._beginning = decoded.stamp or 0.0, converter.packing
                 is_key = is_anchor = decoded.picture.key_frame
                 if is_key:
                     # Sampling starts afresh here, so a piece sees the frames that one pass does.
@@ -204,18 +241,10 @@ class Video(Clip):
         self.damage = faults.report(self.duration)
 
 
-# These two read the whole file, and each of its pieces asks.
-@lru_cache(maxsize=256)
-def _sections(path: Path, _stamp: object) -> list[Section]:
-    with reading():
-        return transport_sections(path)
-
-
-@lru_cache(maxsize=256)
-def _runs_on(path: Path, _stamp: object) -> bool:
-    with suppress(av.FFmpegError), reading(), open_container(path) as container:
-        return runs_on(container)
-    return False
+def _seen(converter: Converter, pictures: Iterable[Decoded]) -> Pictures:
+    for decoded in pictures:
+        converter.see(decoded.picture)
+        yield converter, decoded
 
 
 def _is_out_of_turn(keys: Sequence[float]) -> bool:

@@ -46,7 +46,7 @@ def still(clip: Clip, side: int) -> bytes:
 
 def playable_type(clip: Clip) -> str | None:
     """The file's media type, if browsers may well play it as it is, sound and all."""
-    if not isinstance(clip, Video):
+    if not isinstance(clip, Video) or not clip.is_plain:
         return None
     with open_container(clip.path) as file:
         streams = video_stream(file), *file.streams.audio
