@@ -13,7 +13,7 @@ from tests.clips import HARMS, RATE, SAME, difference, moving_pictures, write_vi
 from tests.shared import VIDEO, needs_shared
 from vfr.media import Pace, frame_times, open_clip
 from vfr.media.decode import Decoder
-from vfr.media.skim import Coded, Skim, until_replaced
+from vfr.media.skim import Coded, Skim, UnskimmableError, until_replaced
 from vfr.records import ALL
 
 X265 = "log-level=none:pools=none:"
@@ -101,6 +101,19 @@ def test_a_skim_outlasts_a_change_to_intra_refresh(tmp_path, long_pictures):
 
     (tmp_path / "a.ts").write_bytes(part("plain", 1) + part("refresh", 13))
     check_sampling(tmp_path / "a.ts", 4)
+
+
+@pytest.mark.parametrize("stamps", [[0, 1, 1], [*range(1, 99), 0]])
+def test_stamps_that_stand_still_or_go_back_end_a_skim(stamps):
+    with pytest.raises(UnskimmableError):
+        list(until_replaced(Coded(stamp, stamp + 1, False, None) for stamp in stamps))
+
+
+def test_a_skim_outlasts_stamps_that_start_again(tmp_path, long_pictures):
+    path = write_video(tmp_path / "a.mkv", long_pictures, options=CODINGS["plain"][1])
+    path.write_bytes(path.read_bytes() * 2)
+    times = [each.time for each in open_clip(path).frames(Pace(2))]
+    assert np.diff([*times, 24]).max() < 2
 
 
 @pytest.mark.parametrize("coding", ["plain", "mpeg4"])

@@ -1,6 +1,6 @@
 """A skim decodes each group of pictures only as far as it must, and checks what comes of that."""
 
-from bisect import bisect, insort
+from bisect import bisect
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
@@ -43,7 +43,10 @@ def until_replaced[T](frames: Iterable[Coded[T]]) -> Iterator[Coded[T]]:
 
     for frame in frames:
         waiting.append(frame)
-        insort(stamps, frame.stamp)
+        place = bisect(stamps, frame.stamp)
+        if frame.stamp in stamps[place - 1 : place] or len(stamps) - place > _REORDERING:
+            raise UnskimmableError  # the stamps stand still, or start again
+        stamps.insert(place, frame.stamp)
         del stamps[: -3 * _REORDERING]
         if len(waiting) > _REORDERING:
             yield settled()
