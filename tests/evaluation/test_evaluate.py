@@ -127,6 +127,7 @@ def test_own_scorer_from_a_module_is_never_taken_from_the_cache(
     assert len(jobs) == 10
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning")
 def test_faults_of_a_scorer_are_one_line(features, own_file):
     assert re.search(
         r"mine.py:\d+: ZeroDivision", refusal(features, "--scorer", f"{own_file}:Broken")

@@ -57,9 +57,9 @@ class Trial:
         except Exception as error:
             if self.method.own is None or isinstance(error, VfrError | MemoryError):
                 raise
-            place = traceback.extract_tb(error.__traceback__)[-1]
+            *_, (frame, line) = traceback.walk_tb(error.__traceback__)
             raise VfrError(
-                f"{self.method.name} failed at {place.filename}:{place.lineno}: "
+                f"{self.method.name} failed at {frame.f_code.co_filename}:{line}: "
                 f"{type(error).__name__}: {error}"
             ) from error
 
