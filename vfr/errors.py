@@ -3,12 +3,18 @@
 A message puts a parameter or a method in backticks, and the command line says its own word for it.
 """
 
+import errno
+import re
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from vfr.results import Choice
+
+OUT_OF_MEMORY = "out of memory; close other programs, or allow this one more"
+# As OpenCV, onnxruntime and C++ put it.
+_NO_MEMORY = re.compile("insufficient memory|failed to allocate|bad.alloc|out of memory", re.I)
 
 
 class VfrError(Exception):
@@ -63,6 +69,13 @@ class VfrWarning(UserWarning):
 def notify(message: str) -> None:
     """A warning to a program, which the command line prints as a note."""
     warnings.warn(message, VfrWarning, stacklevel=2)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Libraries tell of it as of any other fault, which would put the blame on a file."""
+    if isinstance(error, OSError) and error.errno:  # its text may hold a file's name
+        return error.errno == errno.ENOMEM
+    return isinstance(error, MemoryError) or bool(_NO_MEMORY.search(str(error)))
 
 
 def require(condition: object, message: str) -> None:

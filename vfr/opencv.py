@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
@@ -15,9 +16,18 @@ _logging = threading.RLock()
 class Pool[Kept]:
     """Lends each object to one thread at a time, and makes more as they are needed."""
 
+    _all: ClassVar[list[Pool[Any]]] = []
+
     def __init__(self, make: Callable[[], Kept]) -> None:
         self._make = make
         self._idle: list[Kept] = []
+        self._all.append(self)
+
+    @classmethod
+    def empty_all(cls) -> None:
+        """Let go of every object that is not lent out."""
+        for pool in cls._all:
+            pool._idle.clear()
 
     @contextmanager
     def borrow(self) -> Iterator[Kept]:

@@ -27,7 +27,10 @@ class Detector(Settings, ABC):
 
     @abstractmethod
     def scan(self, image: Image, smallest: float, *, thorough: bool = False) -> list[Face]:
-        """Faces of every size from `smallest` up. Unless `thorough`, `near` must check each."""
+        """Faces of every size from `smallest` up. Unless `thorough`, `near` must check each.
+
+        Its memory must not grow with the picture: see `tiles`.
+        """
 
     @abstractmethod
     def in_window(self, window: Image, side: int) -> list[Face]:

@@ -1,18 +1,21 @@
 """The Viola-Jones detector, with OpenCV's frontal `alt2` cascade."""
 
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from typing import Annotated, Any, ClassVar
 
 import cv2
 
-from vfr.detectors.base import Detector
+from vfr.detectors.base import Detector, distinct
+from vfr.detectors.tiles import FINEST_ZOOM, Tiling
 from vfr.errors import ModelError
-from vfr.opencv import Pool, resize
+from vfr.opencv import Pool
 from vfr.records import Box, Face, Image
 from vfr.settings import Range, Share
 
 _WINDOW = 20  # the cascade's own size in pixels
+_TILING = Tiling(side=1024, overlap=160)
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,14 @@ class Haar(Detector):
         return max(self.smallest * min(height, width), _WINDOW)
 
     def scan(self, image: Image, smallest: float, *, thorough: bool = False) -> list[Face]:
-        zoom = smallest / _WINDOW
-        height, width = (max(round(length / zoom), 1) for length in image.shape[:2])
-        grey = resize(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), width, height)
-        faces = _detect(grey, 1.1, 2) if thorough else _detect(grey, self.step, 1)
-        return [face.mapped(zoom, (0, 0)) for face in faces]
+        step, neighbours = (1.1, 2) if thorough else (self.step, 1)
+        detect = partial(_detect, step=step, neighbours=neighbours)
+        grey, zoom = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), max(smallest / _WINDOW, FINEST_ZOOM)
+        faces = _TILING.scan(grey, zoom, detect)
+        while _TILING.splits(grey, zoom):
+            zoom *= 4
+            faces = distinct(faces + _TILING.scan(grey, zoom, detect))
+        return faces
 
     def in_window(self, window: Image, side: int) -> list[Face]:
         grey = cv2.cvtColor(window, cv2.COLOR_BGR2GRAY)

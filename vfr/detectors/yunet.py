@@ -1,7 +1,7 @@
 """The YuNet detector (Wu, Peng and Yu, 2023), which also gives five landmarks."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from vfr.detectors.base import Detector, distinct
-from vfr.errors import ModelError
+from vfr.detectors.tiles import FINEST_ZOOM, Tiling
+from vfr.errors import OUT_OF_MEMORY, ModelError, is_out_of_memory
 from vfr.networks import Network, gpu, ort
-from vfr.opencv import Pool, quiet_opencv, resize
+from vfr.opencv import Pool, quiet_opencv
 from vfr.records import Box, Face, Floats, Image
 from vfr.settings import Share
 
@@ -23,6 +24,7 @@ _HINT, _FOUND = 0.3, 0.5  # scores
 # For fewer pixels, sending a picture to a GPU would take about as long as working on it here.
 _WORTH_A_GPU = 200 * 200
 _STRIDES, _OVERLAP = (8, 16, 32), 0.3
+_TILING = Tiling(side=640, overlap=96)
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,10 @@ class YuNet(Network, Detector):
 
     def scan(self, image: Image, smallest: float, *, thorough: bool = False) -> list[Face]:
         size, least = (_SMALL, _FOUND) if thorough else (_TINY, _HINT)
-        zoom, faces = smallest / size, []
+        zoom, faces = max(smallest / size, FINEST_ZOOM), []
         while True:
-            height, width = (max(round(length / zoom), 1) for length in image.shape[:2])
-            faces += [
-                face.mapped(zoom, (0, 0))
-                for face in self._detect(resize(image, width, height), least)
-            ]
-            if min(height, width) <= _LARGE:
+            faces += _TILING.scan(image, zoom, partial(self._detect, least=least))
+            if round(min(image.shape[:2]) / zoom) <= _LARGE and not _TILING.splits(image, zoom):
                 return distinct(faces)
             zoom *= 4
 
@@ -67,6 +65,8 @@ class YuNet(Network, Detector):
             else:
                 rows = _on_opencv(path, image, least)
         except Exception as error:  # the run times' errors share no other base
+            if is_out_of_memory(error):
+                raise MemoryError(OUT_OF_MEMORY) from error
             raise ModelError(
                 f"cannot run {path} as a YuNet detector; check models.toml ({ort.reason(error)})"
             ) from error

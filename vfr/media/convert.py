@@ -13,7 +13,7 @@ _WIDEST_PIXEL = 8  # a pixel aspect beyond this is a broken header
 _HALF_OR_WHOLE = 0.75
 # FFmpeg converts none of these H.273 matrices. All keep luma, and BT.709 or BT.2020 has the rest
 # nearly enough: YCgCo and its kin, constant luminance, Y′D′zD′x, chroma-derived, ICtCp, IPT.
-_NEAREST_MATRIX = dict.fromkeys((8, 16, 17), 1) | dict.fromkeys((10, 11, 12, 13, 14, 15), 9)
+NEAREST_MATRIX = dict.fromkeys((8, 16, 17), 1) | dict.fromkeys((10, 11, 12, 13, 14, 15), 9)
 
 
 class Converter:
@@ -81,7 +81,7 @@ class Converter:
         return resized(np.ascontiguousarray(packing.view(image[:: 1 + is_woven])), size)
 
     def _bgr(self, picture: VideoFrame, size: Size) -> Image:
-        picture.colorspace = _NEAREST_MATRIX.get(picture.colorspace, picture.colorspace)
+        picture.colorspace = NEAREST_MATRIX.get(picture.colorspace, picture.colorspace)
         return self._reformatter.reformat(picture, *size, "bgr24", threads=1).to_ndarray()
 
 

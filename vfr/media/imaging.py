@@ -1,21 +1,22 @@
 """Image files, read with Pillow. It is imported late, because video needs none of it."""
 
 import logging
+import math
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import cv2
-import numpy as np
-
-from vfr.errors import MediaError
-from vfr.media import deep
+from vfr.errors import OUT_OF_MEMORY, MediaError, is_out_of_memory
 from vfr.media.canvas import Canvas, Size, Turn
+from vfr.media.decoders import decoder_for
+from vfr.media.decoders.base import ORIENTATION_TAG, bands_of, shrunk, turn_of
+from vfr.media.decoders.tiff import DeepTiff
 from vfr.media.files import check_file
-from vfr.media.limits import MAX_PHOTO_PIXELS, check_size
+from vfr.media.limits import MAX_PHOTO_PIXELS, PHOTO_BYTES, check_size
+from vfr.memory import Allowance
 from vfr.records import Image
 
 if TYPE_CHECKING:
@@ -23,17 +24,10 @@ if TYPE_CHECKING:
 
 # Not all that Pillow knows: for EPS it would start another program.
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "HEIF", "JPEG2000")
-_READ_FROM_THE_TOP = ("JPEG", "MPO", "PNG", "BMP", "GIF")
-_KIND_TAG, _CAMERA_TAG, _ORIENTATION_TAG, _DNG_TAG = 0x00FE, 0x0110, 0x0112, 0xC612
-_TURNS = {
-    2: Turn(mirror_x=True),
-    3: Turn(mirror_x=True, mirror_y=True),
-    4: Turn(mirror_y=True),
-    5: Turn(swap=True),
-    6: Turn(swap=True, mirror_x=True),
-    7: Turn(swap=True, mirror_x=True, mirror_y=True),
-    8: Turn(swap=True, mirror_y=True),
-}
+_KIND_TAG, _CAMERA_TAG, _DNG_TAG = 0x00FE, 0x0110, 0xC612
+# What finding faces takes: for each pixel of a picture, and of the tile that the detector is on.
+_PIXEL_BYTES, _TILE_PIXEL_BYTES, _TILE_PIXELS = 12, 110, 640 * 640
+_ALLOWANCE = Allowance(PHOTO_BYTES)
 
 
 class NotAnImageError(MediaError):
@@ -59,9 +53,9 @@ def open_image(path: Path) -> Iterator[Picture]:
         raise NotAnImageError("not a photo that vfr can read, or damaged at its start") from error
     except PIL.Image.DecompressionBombError as error:
         raise MediaError(f"too large: over {MAX_PHOTO_PIXELS // 10**6} megapixels") from error
-    except MemoryError as error:
-        raise MediaError("too large for the memory available") from error
     except Exception as error:  # Pillow's readers raise nearly every kind on a broken file
+        if is_out_of_memory(error):
+            raise MediaError(OUT_OF_MEMORY) from error
         raise MediaError(f"cut short or damaged ({' '.join(str(error).split())})") from error
 
 
@@ -82,32 +76,43 @@ class ImageReader:
 
     def read(self, path: Path) -> tuple[Image, bool]:
         """The file's image, and whether it is whole."""
-        with open_image(path) as picture:
-            size = picture.size
-            picture.draft(None, Canvas(size, self._side).size)  # JPEG can decode smaller
-            if deep.is_deep(picture) and (shallow := deep.in_8_bits(path)):
-                if picture.format != "TIFF":
-                    shallow.info = picture.info
-                return self.draw(shallow, shallow.size), True
-            whole = _load(picture)
-            return self.draw(picture, size), whole
+        with self.holding(path) as found:
+            return found
 
-    def draw(self, picture: Picture, stored: Size) -> Image:
-        turn = _TURNS.get(picture.getexif().get(_ORIENTATION_TAG, 1), Turn())
+    @contextmanager
+    def holding(self, path: Path) -> Iterator[tuple[Image, bool]]:
+        """The same, for a block that looks for faces. Other threads' photos wait for the memory."""
+        with ExitStack() as held:
+            yield self._decoded(path, held)
+
+    def draw(self, picture: Picture) -> Image:
+        """One that is loaded."""
+        turn = turn_of(picture.getexif().get(ORIENTATION_TAG))
+        return self._upright(picture.size, turn, partial(shrunk, bands_of(picture), picture.height))
+
+    def _decoded(self, path: Path, held: ExitStack) -> tuple[Image, bool]:
+        with open_image(path) as picture:
+            pixels = math.prod(Canvas(picture.size, self._side).size)
+            looking = _PIXEL_BYTES * pixels + _TILE_PIXEL_BYTES * min(pixels, _TILE_PIXELS)
+            decoder = decoder_for(picture, path, self._side)
+            held.enter_context(_ALLOWANCE.holding(max(decoder.memory, looking)))
+            image = self._upright(decoder.size, decoder.turn(), decoder.decode)
+            return image, decoder.is_whole
+
+    def _upright(self, stored: Size, turn: Turn, decode: Callable[[Size], Image]) -> Image:
         size = turn.size(stored)
         if self._blank:
             self.canvas, self._blank = Canvas(size, self._side), False
-        room = turn.size(self.canvas.room_for(size))
-        return self.canvas.letterbox(turn.image(_bgr(picture, room)))
+        return self.canvas.letterbox(turn.image(decode(turn.size(self.canvas.room_for(size)))))
 
 
-def _opened(path: Path) -> Picture:
+def _opened(path: Path) -> Any:
     import PIL.Image
 
     try:
         return PIL.Image.open(path, formats=_FORMATS)
     except PIL.UnidentifiedImageError:
-        if picture := deep.deep_tiff_size(path) and deep.in_8_bits(path):
+        if picture := DeepTiff.at(path):
             return picture
         raise
 
@@ -115,38 +120,6 @@ def _opened(path: Path) -> Picture:
 def _refuse_raw(tags: Mapping[int, Any]) -> None:
     if _DNG_TAG in tags or tags.get(_KIND_TAG) == 1:  # 1: a smaller copy of another image
         raise MediaError("vfr cannot read a camera's RAW files; export it as JPEG or TIFF")
-
-
-def _load(picture: Any) -> bool:
-    """Decode what can be decoded, and say whether that was everything."""
-    import PIL.Image
-
-    if picture.format in _READ_FROM_THE_TOP and picture.tile:
-        # After a failure Pillow keeps the rows so far only in a canvas that it was given.
-        picture.im = PIL.Image.new(picture.mode, picture.size).im
-    try:
-        picture.load()
-    except OSError, SyntaxError:
-        if picture.format not in _READ_FROM_THE_TOP:
-            raise
-        picture.tile = []  # nothing more to load: keep the rows so far
-        return False
-    return True
-
-
-def _bgr(picture: Picture, size: Size) -> Image:
-    import PIL.Image
-
-    if picture.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-        picture = PIL.Image.fromarray(cv2.convertScaleAbs(np.asarray(picture), alpha=1 / 257))
-    mode = "RGBA" if picture.has_transparency_data else "RGB"
-    if picture.mode != mode:
-        picture = picture.convert(mode)
-    if picture.size != size:
-        picture = picture.resize(size, PIL.Image.Resampling.BILINEAR, reducing_gap=2)
-    if mode == "RGBA":  # whatever lies under transparent pixels was not meant to be seen
-        picture = PIL.Image.alpha_composite(PIL.Image.new(mode, size, "white"), picture)
-    return cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2BGR)
 
 
 @cache

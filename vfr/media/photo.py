@@ -27,11 +27,11 @@ class Photo(Clip):
 
     def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame]:
         reader = ImageReader(PHOTO_SIDE)
-        image, whole = reader.read(self.path)
-        self.size = reader.canvas.source
-        self.pictures = (hashlib.sha1(image.data, usedforsecurity=False).hexdigest(),)
-        self.damage = None if whole else "cut short or damaged: read only part of the photo"
-        yield Frame(image, 0.0, 0.0, reader.canvas.zoom)
+        with reader.holding(self.path) as (image, whole):
+            self.size = reader.canvas.source
+            self.pictures = (hashlib.sha1(image.data, usedforsecurity=False).hexdigest(),)
+            self.damage = None if whole else "cut short or damaged: read only part of the photo"
+            yield Frame(image, 0.0, 0.0, reader.canvas.zoom)
 
 
 class Animation(Clip):
@@ -64,7 +64,7 @@ class Animation(Clip):
             for picture in ImageSequence.Iterator(file):
                 check_size(*picture.size, MAX_VIDEO_PIXELS)
                 picture.load()
-                image = reader.draw(picture, picture.size)
+                image = reader.draw(picture)
                 self.size = reader.canvas.source
                 delay = picture.info.get("duration", 0)
                 delay = delay if delay > 10 else 100  # milliseconds, as browsers play it
