@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import click
 
 from vfr.cli.terminal import warn
-from vfr.errors import SettingsError, VfrError, VfrWarning
+from vfr.errors import OUT_OF_MEMORY, SettingsError, VfrError, VfrWarning, is_out_of_memory
 
 
 class _Terminated(KeyboardInterrupt):
@@ -53,9 +53,14 @@ def reporting() -> Iterator[None]:
             yield
     except BrokenPipeError:
         raise
-    except (VfrError, OSError, MemoryError) as error:
-        warn(f"Error: {str(error) or 'out of memory'}")
+    except (VfrError, OSError) as error:
+        warn(f"Error: {error}")
         raise SystemExit(2 if isinstance(error, SettingsError) else 1) from error
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        warn(f"Error: {OUT_OF_MEMORY}")
+        raise SystemExit(1) from error
     except KeyboardInterrupt as stop:
         try:
             click.echo("Stopped.", err=True)

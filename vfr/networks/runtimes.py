@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from vfr.errors import ModelError
+from vfr.errors import OUT_OF_MEMORY, ModelError, is_out_of_memory
 from vfr.networks import gpu, ort
 from vfr.opencv import Pool, quiet_opencv
 from vfr.records import Floats
@@ -26,6 +26,8 @@ def run(path: Path, inputs: Floats) -> Floats:
         with _runners(path, (1, *inputs.shape[1:])).borrow() as runner:
             return np.stack([runner(one[None]).ravel() for one in inputs])
     except Exception as error:  # the run times' errors share no other base
+        if is_out_of_memory(error):
+            raise MemoryError(OUT_OF_MEMORY) from error
         raise ModelError(
             f"cannot run {path} as models.toml describes it: {ort.reason(error)}"
         ) from error
@@ -40,6 +42,8 @@ def _load(path: Path, shape: Shape) -> Runner:
     try:
         return _on_opencv(path, shape)
     except cv2.error as error:
+        if is_out_of_memory(error):
+            raise
         if ort.library() is None:
             advice = "if that is right, install onnxruntime"
             raise ModelError(f"{ort.reason(error)}; {advice}") from error

@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 
 from vfr import report
-from vfr.errors import MediaError, NotFoundError, SettingsError, VfrError
+from vfr.errors import OUT_OF_MEMORY, MediaError, NotFoundError, SettingsError, VfrError
 from vfr.server.answers import Json, Problem
 from vfr.server.routes import corrections, faces, files, indexing, people, search
 from vfr.server.workplace import Workplace
@@ -49,7 +49,10 @@ def create_app(workplace: Workplace) -> FastAPI:
         responses=problems,
         generate_unique_id_function=lambda route: route.name,
         dependencies=[Security(HTTPBearer(auto_error=False))],
-        exception_handlers={VfrError: _failed, OSError: _failed, RequestValidationError: _invalid},
+        exception_handlers={
+            **dict.fromkeys((VfrError, OSError, MemoryError), _failed),
+            RequestValidationError: _invalid,
+        },
     )
     app.state.workplace = workplace
     for module in (people, faces, corrections, files, search, indexing):
@@ -67,7 +70,7 @@ def create_app(workplace: Workplace) -> FastAPI:
 
 async def _failed(_: Request, error: Exception) -> Json:
     status = next(status for kind, status in _STATUSES if isinstance(error, kind))
-    return Json({"detail": str(error)}, status)
+    return Json({"detail": str(error) or OUT_OF_MEMORY}, status)
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> Json:

@@ -32,8 +32,7 @@ class Webp(Decoder):
     def memory(self) -> int:
         # Transparency is stored as a second picture, of the lossless kind.
         each = 4.2 if self._is_lossless() else 6.7 if self.picture.mode == "RGBA" else 1.6
-        decoding = round(each * math.prod(self.size)) + 3 * self.path.stat().st_size
-        return decoding + _SHRUNK_BYTES * math.prod(Canvas(self.size, self.side).size)
+        return round(each * math.prod(self.size)) + _beside_the_frame(self)
 
     def decode(self, size: Size) -> Image:
         frame = _decoded("webp", self.path.read_bytes())
@@ -63,8 +62,7 @@ class Heif(Decoder):
 
     @property
     def memory(self) -> int:
-        decoding = max(map(_frame_bytes, self._frames)) + 2 * self.path.stat().st_size
-        return decoding + _SHRUNK_BYTES * math.prod(Canvas(self.size, self.side).size)
+        return max(map(_frame_bytes, self._frames)) + _beside_the_frame(self)
 
     def decode(self, size: Size) -> Image:
         scale = max(size) / max(self.size)
@@ -147,6 +145,12 @@ def _cropped(image: Image, clean: bytes, scale: float) -> Image:
     left = max(round((image.shape[1] - width) / 2 + x), 0)
     top = max(round((image.shape[0] - height) / 2 + y), 0)
     return image[top : top + max(round(height), 1), left : left + max(round(width), 1)]
+
+
+def _beside_the_frame(decoder: Decoder) -> int:
+    """Pillow keeps the file, and FFmpeg's two copies of it are gone before the frame is shrunk."""
+    file, small = decoder.path.stat().st_size, Canvas(decoder.size, decoder.side).size
+    return file + max(2 * file, _SHRUNK_BYTES * math.prod(small))
 
 
 def _frame_bytes(item: Item) -> int:
