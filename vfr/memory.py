@@ -8,6 +8,10 @@ from contextlib import contextmanager, suppress
 
 from vfr.opencv import Pool
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+# Left alone, glibc comes to keep 64 MB for each thread. This still holds a frame of video.
+_BLOCK_BYTES = 8 * 2**20
+
 
 class Allowance:
     """Threads wait, in turn, until the bytes that they need are free."""
@@ -21,14 +25,11 @@ class Allowance:
     def holding(self, size: int) -> Iterator[None]:
         share = threading.get_ident(), min(size, self._total)
         self._take(share)
-        is_large = size > self._total / 2
         try:
-            if is_large:
-                _give_back()
+            self._give_back(size)
             yield
         finally:
-            if is_large:
-                _give_back()
+            self._give_back(size)
             with self._changed:
                 self._held.remove(share)
                 self._changed.notify_all()
@@ -43,10 +44,13 @@ class Allowance:
             self._changed.wait_for(lambda: sum(n for _, n in self._held) + size <= self._total)
             self._held.append(share)
 
-
-def _give_back() -> None:
-    """An idle network keeps room for the largest picture that it saw, and glibc what is freed."""
-    Pool.empty_all()
-    if sys.platform == "linux":
-        with suppress(AttributeError):  # other C libraries need no telling
-            ctypes.CDLL(None).malloc_trim(0)
+    def _give_back(self, size: int) -> None:
+        """It takes a moment, so it is done only round work that is large."""
+        if size > self._total / 2:
+            Pool.empty_all()  # an idle network keeps room for the largest picture that it saw
+        if size > self._total / 4 and sys.platform == "linux":
+            with suppress(AttributeError):  # only glibc keeps much of what is freed
+                library = ctypes.CDLL(None)
+                library.mallopt(_MMAP_THRESHOLD, _BLOCK_BYTES)
+                library.mallopt(_TRIM_THRESHOLD, _BLOCK_BYTES)
+                library.malloc_trim(0)

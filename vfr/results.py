@@ -106,6 +106,13 @@ class Identification:
     shortest: float | None = None  # the shortest appearance that was sure to be found
     query: str | None = None  # what a search asked for, if it left anybody out
     id: str | None = None  # in an index: the start of its content's SHA-256
+    # In an index: the other paths of the same content, and those of its proxies.
+    copies: tuple[Path, ...] = ()
+    proxies: tuple[Path, ...] = ()
+
+    @property
+    def places(self) -> tuple[Path, ...]:
+        return self.source, *self.copies, *self.proxies
 
     @property
     def is_whole(self) -> bool:
@@ -125,6 +132,8 @@ class Identification:
         return {
             "source": str(self.source),
             **({"id": self.id} if self.id else {}),
+            **({"copies": [*map(str, self.copies)]} if self.copies else {}),
+            **({"proxies": [*map(str, self.proxies)]} if self.proxies else {}),
             "status": self.status,
             **({"message": self.message} if self.message else {}),
             "duration": round(self.duration, 3),
@@ -213,7 +222,7 @@ class Indexed:
     """What came of one file. A `message` says why it was not read whole."""
 
     source: Path
-    status: Literal["added", "known", "moved", "partial", "error"]
+    status: Literal["added", "known", "moved", "proxy", "partial", "error"]
     message: str | None = None
     tracks: int = 0  # stored by this run
 

@@ -49,7 +49,9 @@ def test_moved_copied_and_swapped_files_are_not_decoded_again(own, decoded):
         Path(f"tapes/{old}.mp4").rename(f"tapes/{new}.mp4")
     shutil.copy("tapes/c.mp4", "tapes/copy.mp4")
     own.add("tapes")
-    assert files_of(own.search("alice")) == ["c.mp4", "copy.mp4"]
+    assert [[path.name for path in each.places] for each in own.search("alice")] == [
+        ["c.mp4", "copy.mp4"]
+    ]
     assert not decoded
 
 

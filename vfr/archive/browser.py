@@ -1,17 +1,15 @@
 """An index at a glance, for pages that must show at once however large it is."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from vfr.archive.catalogue import APPEARANCE, FILE_ID
 from vfr.archive.index import Index
 from vfr.archive.intake import WAITING
-from vfr.errors import MediaError, NotFoundError
-from vfr.media.files import stamp
+from vfr.archive.places import at_hand
+from vfr.errors import NotFoundError
 from vfr.media.names import bare
 from vfr.records import ClipInfo, Track
 from vfr.results import Identification
@@ -113,18 +111,17 @@ class Browser:
         with self.index.file.catalogue() as catalogue:
             clip = _clip(catalogue.tables, id)
             entries = [each.as_likely() for each in catalogue.of_clip(clip) if not each.is_hidden]
-            for result in sorted(catalogue.files(clip, entries), key=_is_away):
+            for result in catalogue.files(clip, entries):
                 return result
         raise NotFoundError(f"the index has no file {id}")
 
     def footage(self, id: str) -> tuple[Path, ClipInfo]:
-        """Where a file is now. It must be just as it was indexed, and not another in its place."""
+        """Where a file is now. The error says why it is nowhere, and what to do."""
         with self.index.file.database.reading() as tables:
-            for path in tables.paths(clip := _clip(tables, id)):
-                with suppress(MediaError):
-                    if stamp(path)[0] == tables.file(path)[0]:
-                        return path, tables.info(clip)
-        raise NotFoundError("this footage is offline, or has changed since it was indexed")
+            clip = _clip(tables, id)
+            places, info = tables.places(clip), tables.info(clip)
+            content, size = tables.fingerprint(clip), tables.size(clip)
+        return at_hand(places, content, size, info), info
 
     def track(self, appearance: str) -> Track:
         """The one that starts an appearance, or that a tile or a doubt shows."""
@@ -159,7 +156,3 @@ def _clip(tables: Tables, id: str) -> int:
     if len(id) != FILE_ID or (clip := tables.clip_starting(id)) is None:
         raise NotFoundError(f"the index has no file {id}")
     return clip
-
-
-def _is_away(result: Identification) -> bool:
-    return not os.path.lexists(result.source)

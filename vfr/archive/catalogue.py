@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vfr.archive.naming import Naming
+from vfr.archive.places import placed
 from vfr.archive.said import Said
 from vfr.errors import NotFoundError
 from vfr.matching.assignment import Assignment, Decision, Policy, exclusive, flaw
@@ -146,15 +147,15 @@ class Catalogue:
     def files(
         self, clip: int, entries: Sequence[Entry], query: str | None = None
     ) -> Iterator[Identification]:
-        """A clip's result under each of its paths. The first entry gives its headline."""
+        """A clip's one result, unless it is at no path. The first entry gives its headline."""
         info, headline = self.tables.info(clip), entries[0].decision if entries else Decision()
         found = sorted(
             (each.appearance for each in entries), key=lambda each: (each.start, each.id)
         )
         id = self.tables.fingerprint(clip)[:FILE_ID]
-        for path in self.tables.paths(clip):
-            own = replace(info, damage=self.tables.problem(path) or info.damage)
-            yield replace(identification(path, own, headline, found), query=query, id=id)
+        if paths := self.tables.paths(clip):
+            result = replace(identification(paths[0], info, headline, found), query=query, id=id)
+            yield placed(result, self.tables, clip)
 
     def _entries(
         self,

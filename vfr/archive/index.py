@@ -11,16 +11,18 @@ from vfr.archive import corrections
 from vfr.archive.editor import Editor, listed
 from vfr.archive.file import IndexFile
 from vfr.archive.groups import regroup
-from vfr.archive.intake import take_in
+from vfr.archive.intake import forget, take_in
+from vfr.archive.places import is_gone, moot
 from vfr.archive.pointing import meant
 from vfr.archive.queries import Query, parse
 from vfr.archive.reading import Reader
-from vfr.archive.search import Filter, all_of, any_of, everybody, note_skims, unread
+from vfr.archive.search import Filter, all_of, any_of, everybody, files_within, note_skims, unread
 from vfr.archive.tracks import sweep
 from vfr.errors import require
 from vfr.gallery import Gallery, GalleryLike
 from vfr.gallery.recipe import Changes, Recipe, chosen_recipe, stored_recipe
 from vfr.media import Pace, find_probes
+from vfr.media.files import is_folder
 from vfr.media.paths import AnyPath, Paths, absolute, as_paths
 from vfr.media.sampling import SHORTEST
 from vfr.progress import Progress, ignore
@@ -70,10 +72,8 @@ class Index:
         """
         pace = Pace(shortest)
         roots = None if under is None else as_paths(under)
-        paths, file = (
-            list(dict.fromkeys(map(absolute, find_probes(as_paths(footage), roots)))),
-            self.file,
-        )
+        given, file = as_paths(footage), self.file
+        paths = list(dict.fromkeys(map(absolute, find_probes(given, roots))))
         chosen = self._chosen(file.refreshed() if self.exists() else None, recipe, changes)
         with file.database.writing(create=True, check=False) as tables:
             if not tables.clips():
@@ -90,6 +90,7 @@ class Index:
             paths, transaction, Reader(chosen, pace), report, again=again, scheduler=scheduler
         )
         with transaction(False) as tables:
+            forget(tables, moot(tables, list(map(absolute, given)), paths))
             regroup(tables, chosen.linker.calibrator)
             # Not sooner, because content that has left one path may yet turn up at another.
             sweep(tables, chosen.linker.calibrator)
@@ -99,9 +100,11 @@ class Index:
         """Forget the files that no longer exist, and list them."""
         recipe = self.file.refreshed()
         with self.file.database.writing() as tables:
-            gone = [path for path in tables.paths() if not os.path.lexists(path)]
-            for path in gone:
-                tables.remove_file(path)
+            forget(tables, moot(tables, [], []))
+            # A folder that could not be read is still to be, whatever is in it.
+            rows = tables.listing()
+            gone = [p for p, clip, _ in rows if is_gone(p) and (clip or not is_folder(p))]
+            forget(tables, gone)
             sweep(tables, recipe.linker.calibrator)
         return gone
 
@@ -142,8 +145,8 @@ class Index:
         require(len(queries) > 1 or not together, "`together` needs two or more people")
         asked: list[Query] = [parse(each, self.file) for each in dict.fromkeys(queries)]
         with self.file.catalogue(false_accept) as catalogue:
-            clips = catalogue.tables.clips_under([absolute(each) for each in as_paths(within)])
-            wanted = Filter(named, min_length, min_face, clips)
+            files = files_within(catalogue.tables, map(absolute, as_paths(within)))
+            wanted = Filter(named, min_length, min_face, files)
             if asked:
                 people = [each.entries(catalogue, false_accept, likely) for each in asked]
                 entries = wanted.apply(catalogue, list((all_of if together else any_of)(people)))
@@ -151,6 +154,7 @@ class Index:
                 found = catalogue.by_file(entries, query)
             else:
                 found = everybody(catalogue, wanted, likely=likely)
+            found = [wanted.placed(catalogue, each) for each in found]
             note_skims(catalogue, wanted)
             return [*found, *unread(catalogue, found, wanted)]
 

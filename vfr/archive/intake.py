@@ -1,18 +1,21 @@
 """Bring an index up to date with files. Workers read them; only this process writes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from vfr.archive.inheritance import inherit, scatter
+from vfr.archive.proxies import file_as_proxy
 from vfr.archive.reading import Job, Reader, Reading, Transaction
 from vfr.archive.tracks import reapply, store_people
 from vfr.errors import MediaError
 from vfr.matching.calibration import Calibrator
 from vfr.media import media_files, open_clip
 from vfr.media.files import has_photo_suffix, is_folder, stamp
+from vfr.media.opening import NO_FOOTAGE
+from vfr.media.proxies import candidates
 from vfr.media.sampling import SHORTEST
 from vfr.progress import Progress, announced
 from vfr.results import Indexed
@@ -20,6 +23,7 @@ from vfr.store.index import Tables
 
 # What is said of a file until it is read.
 WAITING = "not indexed yet; run 'vfr index'", "changed since it was indexed; run 'vfr index'"
+_ORPHAN = "a proxy whose original has left the index; run 'vfr index'"
 
 
 def take_in(
@@ -34,21 +38,48 @@ def take_in(
     results: dict[Path, Indexed] = {}
     calibrator, shortest = reader.recipe.linker.calibrator, reader.pace.shortest
     jobs = _plan(paths, transaction, results, calibrator, 0 if again else shortest)
+    given = set(paths)
+    with transaction(False) as tables:
+        proxies = {
+            proxy: originals
+            for proxy, originals in candidates(tables.paths()).items()
+            if not given.isdisjoint([proxy, *originals])
+        }
     announced([job.path for job in jobs], progress)
 
-    def with_known() -> Iterator[Job]:
-        for job in jobs:
-            with transaction(False) as tables:
-                known = [] if again else tables.fingerprints(job.size, shortest)
-            yield replace(job, known=known)
+    def read(jobs: Iterable[Job]) -> None:
+        def with_known() -> Iterator[Job]:
+            for job in jobs:
+                with transaction(False) as tables:
+                    known = [] if again else tables.fingerprints(job.size, shortest)
+                yield replace(job, known=known)
 
-    with closing(reader.readings(with_known(), transaction, progress, scheduler)) as readings:
-        for job, found in readings:
-            with transaction(False) as tables:
-                results[job.path] = _store(tables, job, found, calibrator)
-                tables.drop_pieces(job.path)
-            progress(job.path, 1)
+        with closing(reader.readings(with_known(), transaction, progress, scheduler)) as readings:
+            for job, found in readings:
+                with transaction(False) as tables:
+                    results[job.path] = _store(tables, job, found, calibrator)
+                    tables.drop_pieces(job.path)
+                progress(job.path, 1)
+
+    # What is named as a proxy waits, as it needs no reading if its original can be read.
+    read(job for job in jobs if job.path not in proxies)
+    waiting = {job.path: job for job in jobs if job.path in proxies}
+    for proxy, originals in proxies.items():
+        if file_as_proxy(proxy, originals, transaction, calibrator):
+            results[proxy] = Indexed(proxy, "proxy")
+            if waiting.pop(proxy, None):
+                progress(proxy, 1)
+    with transaction(False) as tables:
+        orphans = [each for each in tables.orphan_proxies(_ORPHAN) if each in given]
+    waiting |= {job.path: job for job in _plan(orphans, transaction, results, calibrator, shortest)}
+    read(waiting.values())
     return [results[path] for path in paths]
+
+
+def forget(tables: Tables, paths: Iterable[Path]) -> None:
+    for path in paths:
+        tables.remove_file(path)
+    tables.orphan_proxies(_ORPHAN)
 
 
 def _plan(
@@ -62,19 +93,27 @@ def _plan(
 
     Those that were read at least as finely as `shortest` are known; at 0, none is.
     """
-    found = []
+    found, unreadable = [], {}
     for path in paths:
         try:
-            found.append(Job(path, *stamp(path)))
+            if is_folder(path) and not media_files(path):
+                # It may be a disk that is not mounted, so whatever was there stays as it is.
+                results[path] = Indexed(path, "error", NO_FOOTAGE)
+            else:
+                found.append(Job(path, *stamp(path)))
         except MediaError as error:
-            results[path] = Indexed(path, "error", str(error))
+            results[path] = unreadable[path] = Indexed(path, "error", str(error))
+    jobs, given = [], set(paths)
     with transaction(False) as tables:
-        for job in found if shortest else ():
+        for job in found:
             stamped, clip = tables.file(job.path)
-            if clip is not None and stamped == job.stamp and tables.is_as_fine(clip, shortest):
+            if tables.proxy(job.path)[0] == job.stamp:
+                results[job.path] = Indexed(job.path, "proxy")
+            elif shortest and clip and stamped == job.stamp and tables.is_as_fine(clip, shortest):
                 results[job.path] = Indexed(job.path, "known", tables.info(clip).damage)
                 read_timing(tables, clip)
-    jobs, given = [job for job in found if job.path not in results], set(paths)
+            else:
+                jobs.append(job)
     with transaction(bool(jobs)) as tables:
         for job in jobs:
             stamped, clip = tables.file(job.path)
@@ -85,8 +124,8 @@ def _plan(
             scatter(tables, folder, calibrator)
             if tables.file(folder) != (None, None) and given.issuperset(media_files(folder)):
                 tables.remove_file(folder)
-        for path, result in results.items():
-            if result.status == "error" and os.path.lexists(path):
+        for path, result in unreadable.items():
+            if os.path.lexists(path):
                 tables.set_file(path, tables.file(path)[1], problem=result.message)
     return jobs
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vfr.archive.catalogue import Catalogue, Entry
 from vfr.errors import AmbiguousError, NotFoundError, require
-from vfr.media.paths import Paths, absolute
+from vfr.media.paths import Paths, absolute, as_path
 from vfr.results import Choice
 from vfr.timecode import Time, seconds_of
 from vfr.wording import clock
@@ -27,10 +27,10 @@ def meant(
     """In a file, what is said of a `name` may be about that person's matches."""
     found: dict[str | None, Entry] = {}
     for each in [where] if isinstance(where, str | os.PathLike) else where:
-        if (clip := catalogue.tables.file(absolute(Path(each)))[1]) is not None:
+        if (clip := catalogue.tables.clip_at(absolute(Path(each)))) is not None:
             entries = _in_clip(catalogue, clip, str(each), at, face, name, is_denial)
         else:
-            is_id = at is None and face is None and not os.path.lexists(each)
+            is_id = at is None and face is None and not os.path.lexists(as_path(each))
             require(is_id, f"{each} is not an indexed file")
             entries = catalogue.of_id(str(each), named=False)
         found |= {entry.appearance.id: entry for entry in entries}

@@ -1,17 +1,20 @@
 """Put a search's answer together: whom it asks for, where, and which appearances count."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
+from pathlib import Path
 
 from vfr.archive.catalogue import Catalogue, Entry
-from vfr.errors import notify, require
+from vfr.archive.places import placed
+from vfr.errors import NotFoundError, notify, require
 from vfr.media.sampling import SHORTEST
 from vfr.records import Span
 from vfr.results import Identification
 from vfr.spans import joined, overlap
+from vfr.store.index import Tables
 from vfr.timecode import Time, Timebase, seconds_of
 from vfr.wording import counted
 
@@ -21,11 +24,21 @@ class Filter:
     named: bool = False
     min_length: Time = 0.0
     min_face: float = 0.0
-    clips: Collection[int] | None = None
+    files: Mapping[Path, int | None] | None = None  # with their clips
 
     def __post_init__(self) -> None:
         seconds_of(self.min_length, Timebase(Fraction(1000)))
         require(self.min_face >= 0, f"{self.min_face} is not a size in pixels")
+
+    @cached_property
+    def clips(self) -> set[int] | None:
+        return None if self.files is None else set(filter(None, self.files.values()))
+
+    def placed(self, catalogue: Catalogue, result: Identification) -> Identification:
+        """A recording goes by a path that was asked for."""
+        for clip in filter(None, map((self.files or {}).get, result.copies)):
+            return placed(result, catalogue.tables, clip, self.files)
+        return result
 
     def apply(self, catalogue: Catalogue, entries: Sequence[Entry]) -> list[Entry]:
         """A photo has no length, and passes."""
@@ -44,10 +57,20 @@ class Filter:
         ]
 
 
+def files_within(tables: Tables, places: Iterable[Path]) -> dict[Path, int | None] | None:
+    """Those at these paths or in these folders. None if there are no `places`."""
+    files: dict[Path, int | None] = {}
+    for place in places:
+        if not (own := tables.files_under(place)):
+            raise NotFoundError(f"the index has no file at {place}")
+        files |= own
+    return files or None
+
+
 def everybody(catalogue: Catalogue, wanted: Filter, *, likely: bool) -> list[Identification]:
     """Every file in the order of their paths, each headed by whoever is longest in view."""
     results: list[Identification] = []
-    query = None if replace(wanted, clips=None) == Filter() else "some appearances"
+    query = None if replace(wanted, files=None) == Filter() else "some appearances"
     if wanted.clips is None:
         catalogue.naming.match_all()
     for clip in catalogue.tables.clips() if wanted.clips is None else wanted.clips:
@@ -87,9 +110,9 @@ def unread(
     catalogue: Catalogue, found: Sequence[Identification], wanted: Filter
 ) -> Iterator[Identification]:
     """The other files in which anybody may be, all the same."""
-    listed = {result.source for result in found}
+    listed = {path for result in found for path in result.places}
     for path, (clip, problem) in catalogue.tables.problems().items():
-        if path not in listed and (wanted.clips is None or clip in wanted.clips):
+        if path not in listed and (wanted.files is None or path in wanted.files):
             yield Identification(path, "error" if clip is None else "partial", problem)
 
 

@@ -10,7 +10,12 @@ from vfr.cli.terminal import print_json, progress_bar, say, warn, warn_of
 from vfr.results import Indexed
 from vfr.wording import counted
 
-_WORDS = {"known": "already indexed", "partial": "added in part", "error": "failed"}
+_WORDS = {
+    "known": "already indexed",
+    "partial": "added in part",
+    "error": "failed",
+    "proxy": "listed as a proxy",
+}
 
 
 @click.command("index")

@@ -43,7 +43,8 @@ def command(queries: tuple[str, ...], as_json: bool, outputs: Outputs, **how: An
     how["min_length"] = how["min_length"] or 0
     outputs.check([], queries)
     prints, results = may_print(outputs.paths.values(), as_json), index.search(*queries, **how)
-    outputs.check([result.source for result in results], queries)
+    places = [path for result in results for path in result.places]
+    outputs.check([result.source for result in results], [*queries, *places])
     for result in results if as_json else ():
         print_json(result.to_json())
     if prints and any(result.appearances for result in results):
@@ -68,6 +69,8 @@ def print_intervals(results: Sequence[Identification]) -> None:
             times = (clock(each.start), clock(each.end)) if result.duration else ("", "")
             sure = "confirmed" if each.confirmed else each.name and confidence(each.confidence)
             yield "" if place else result.source, each.label, *times, sure or "", each.id
+        for kind, paths in ("copy", result.copies), ("proxy", result.proxies):
+            yield from ((f"  {kind}: {path}", *[""] * 5) for path in paths if result.appearances)
 
     headers = "File", "Who", "Start>", "End>", "Confidence>", "Id"
     print_table(headers, (row for result in results for row in rows(result)))

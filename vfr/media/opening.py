@@ -12,6 +12,8 @@ from vfr.media.imaging import NotAnImageError
 from vfr.media.photo import open_photo
 from vfr.media.video import Video
 
+NO_FOOTAGE = "no videos or photos in this folder"
+
 
 def open_clip(path: Path) -> Clip:
     """A video, a photo or a folder of one clip's frames. Raises MediaError naming the cause."""
@@ -21,7 +23,7 @@ def open_clip(path: Path) -> Clip:
         return FrameFolder(path)
     if media_files(path):
         raise MediaError("not one clip's frames, which are numbered images of one size")
-    raise MediaError("no videos or photos in this folder")
+    raise MediaError(NO_FOOTAGE)
 
 
 def frame_times(path: Path) -> list[float]:

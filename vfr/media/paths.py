@@ -2,7 +2,9 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 AnyPath = str | os.PathLike[str]
@@ -19,9 +21,29 @@ def as_path(path: AnyPath) -> Path:
     """An address that is no file loses its secrets here, as messages and results will name it."""
     text = os.fspath(path)
     if not (scheme := _SCHEME.match(text)) or os.path.lexists(text):
-        return Path(text)
+        return respelled(Path(text))
     public = public_name(f"{scheme[1]}://{text[scheme.end() :]}")
     return Path(public if is_address(public) else f"{scheme[1]}://hidden")
+
+
+def composed(path: AnyPath) -> str:
+    """The same for all spellings that look alike: macOS stores ê as e and an accent."""
+    return unicodedata.normalize("NFC", os.fspath(path))
+
+
+def respelled(path: Path) -> Path:
+    """With its accents as they are on the disk, as far as it is there."""
+    if str(path).isascii() or os.path.lexists(path):
+        return path
+    found = Path()
+    for part in path.parts:
+        name = part
+        if not part.isascii() and not os.path.lexists(found / part):
+            with suppress(OSError, ValueError):
+                alike = (e.name for e in found.iterdir() if composed(e.name) == composed(part))
+                name = min(alike, default=part)
+        found /= name
+    return found
 
 
 def as_paths(paths: Paths) -> list[Path]:

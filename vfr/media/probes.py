@@ -25,6 +25,12 @@ def find_probes(paths: Iterable[Path], under: Sequence[Path] | None = None) -> l
     return probes
 
 
+def holds_footage(path: Path) -> bool:
+    """Whether a search of its folder would take it or anything in it. It may be unreadable."""
+    finder = Finder(keeps_unknown=True)
+    return any(finder.under(path, set())) if is_folder(path) else finder.is_wanted(path)
+
+
 class Finder:
     """Walks folders, and counts the files in them that it leaves out.
 
@@ -37,14 +43,12 @@ class Finder:
         self._left_out: list[Path] = []
 
     def clips(self, path: Path) -> list[Path]:
-        found = list(self._under(path, set())) if self._is_allowed(path) else []
+        found = list(self.under(path, set())) if self._is_allowed(path) else []
         return found or [path] * (not self._outside)
 
     def entries(self, folder: Path) -> list[Path]:
         """The folders and the footage directly in `folder`."""
-        return [
-            path for path in listing(folder) if self._is_allowed(path) and self._is_wanted(path)
-        ]
+        return [path for path in listing(folder) if self._is_allowed(path) and self.is_wanted(path)]
 
     def report(self) -> None:
         if files := self._left_out:
@@ -59,7 +63,7 @@ class Finder:
             self._outside.append(path)
         return is_allowed
 
-    def _under(self, path: Path, seen: set[Path]) -> Iterator[Path]:
+    def under(self, path: Path, seen: set[Path]) -> Iterator[Path]:
         """Folders in `seen` are not entered again."""
         if not is_folder(path):
             yield path
@@ -74,9 +78,9 @@ class Finder:
                 yield path
                 children = [each for each in children if kinds.suffix(each) not in kinds.PHOTOS]
             for child in children:
-                yield from self._under(child, seen)
+                yield from self.under(child, seen)
 
-    def _is_wanted(self, path: Path) -> bool:
+    def is_wanted(self, path: Path) -> bool:
         if kinds.suffix(path) in kinds.FOOTAGE or is_folder(path):
             return True
         if kinds.is_sidecar(path) or not path.is_file():

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from vfr.report.editors import TIMELINE, check_timeline_output, write_timeline
 from vfr.report.editors.otio import require_libraries
 from vfr.report.files import CSV, HTML, Kind, check_outputs
 from vfr.report.film import MP4, check_video_output
+from vfr.report.recordings import once_each
 from vfr.report.report import write_report
 from vfr.report.subtitles import SRT, VTT, write_srt, write_vtt
 from vfr.report.supercut import write_supercut
@@ -37,12 +39,15 @@ class Format(NamedTuple):
     needs: tuple[str, ...] = ()  # of `progress`, `gallery`, `videos` and `markers`
     check: Callable[[Path], None] = lambda _: None
     may_be_empty: bool = True
+    adds_up: bool = False  # so copies and proxies are left out
 
 
 FORMATS = {
     "csv": Format("a row an appearance", CSV, write_csv, per_clip=False),
     "cast": Format("a row a person in each file", CSV, write_cast, per_clip=False),
-    "totals": Format("a row a person, with their screen time", CSV, write_totals, per_clip=False),
+    "totals": Format(
+        "a row a person, with their screen time", CSV, write_totals, per_clip=False, adds_up=True
+    ),
     "vtt": Format("who is in view as WebVTT subtitles", VTT, write_vtt),
     "srt": Format("who is in view as SubRip subtitles", SRT, write_srt),
     "mot": Format("each frame's boxes in MOTChallenge form", MOT, write_mot),
@@ -57,6 +62,7 @@ FORMATS = {
         ("progress",),
         check_video_output,
         may_be_empty=False,
+        adds_up=True,
     ),
     "timeline": Format(
         "selects for an editor: .otio, .edl, .xml or .fcpxml",
@@ -66,6 +72,7 @@ FORMATS = {
         ("markers",),
         check_timeline_output,
         may_be_empty=False,
+        adds_up=True,
     ),
     "report": Format(
         "an offline page with a timeline", HTML, write_report, False, ("gallery", "videos")
@@ -122,14 +129,16 @@ class Outputs:
             "videos": files.get("annotate"),
             "markers": self._markers,
         }
+        recordings = cache(partial(once_each, results))
         for option, own in files.items():
             write, needs = FORMATS[option].write, FORMATS[option].needs
+            counted, repeats = recordings() if FORMATS[option].adds_up else (results, [])
             for source, path in own.items():
                 if not (FORMATS[option].may_be_empty or any(each.appearances for each in results)):
                     notify(f"{path} was not written, as nobody was found")
                 elif source is None or source in readable:
-                    what = readable[source] if source else results
-                    written[path] = write(what, path, *map(extras.get, needs)) or []
+                    what = readable[source] if source else counted
+                    written[path] = repeats + (write(what, path, *map(extras.get, needs)) or [])
         return written
 
     def _files(self, names: Mapping[Path, str]) -> dict[str, dict[Path | None, Path]]:

@@ -67,6 +67,8 @@ class Identification(BaseModel):
 
     source: str
     id: str | None = Field(None, description="Of an indexed file")
+    copies: list[str] = Field([], description="The other paths of the same content")
+    proxies: list[str] = []
     status: Status
     message: str | None = None
     duration: float
@@ -91,8 +93,9 @@ class ShownAppearance(Appearance):
 
 
 class Screen(BaseModel):
-    """The addresses at which a file can be seen. It has none if it is offline."""
+    """The addresses at which a file can be seen, or else why it cannot."""
 
+    problem: str | None = Field(None, description="Offline, changed or unreadable, with the remedy")
     picture: str | None = None
     video: str | None = None
     origin: float = Field(0, description="The video's own time at its first frame")

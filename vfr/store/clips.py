@@ -3,11 +3,10 @@
 import json
 import math
 import os
-from collections.abc import Sequence
+import unicodedata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from vfr.errors import NotFoundError
 from vfr.records import ClipInfo
 from vfr.store.connection import Connection, DamageError, checksum
 
@@ -16,6 +15,20 @@ _CLIP_KEYS = (
     *("is_photo", "size", "duration", "damage", "frame_rate", "start_timecode", "start_offset"),
     *("shots", "pictures", "shortest"),
 )
+# It starts the stamp of a file that is not its clip's content, but a small copy of that.
+_PROXY = "proxy "
+
+
+class Place(NamedTuple):
+    """A path that a clip is at."""
+
+    path: Path
+    stamp: str | None
+    problem: str | None
+
+    @property
+    def is_proxy(self) -> bool:
+        return (self.stamp or "").startswith(_PROXY)
 
 
 class ClipTables(Connection):
@@ -31,6 +44,31 @@ class ClipTables(Connection):
         where, values = ("", []) if clip is None else ("WHERE clip = ?", [clip])
         query = f"SELECT CAST(path AS BLOB) FROM files {where} ORDER BY path"
         return list(map(_path, self.column(query, *values)))
+
+    def places(self, clip: int) -> list[Place]:
+        query = "SELECT CAST(path AS BLOB), CAST(stamp AS TEXT), CAST(problem AS TEXT) FROM files"
+        rows = self.execute(f"{query} WHERE clip = ? ORDER BY path", [clip])
+        return [Place(_path(path), *rest) for path, *rest in rows]
+
+    def proxy(self, path: Path) -> tuple[str | None, int | None]:
+        """As `file`, if it is filed as a proxy."""
+        stamp, clip = self.file(path)
+        is_proxy = Place(path, stamp and str(stamp), None).is_proxy
+        return (str(stamp).removeprefix(_PROXY), clip) if is_proxy else (None, None)
+
+    def set_proxy(self, path: Path, clip: int, stamp: str) -> None:
+        self.set_file(path, clip, stamp=_PROXY + stamp)
+
+    def orphan_proxies(self, problem: str) -> list[Path]:
+        """Those whose original has left the index become files with a problem. Gives them."""
+        paths = self.column(
+            """SELECT CAST(path AS BLOB) FROM files WHERE stamp GLOB ?1 AND clip NOT IN
+            (SELECT clip FROM files WHERE clip NOT NULL AND ifnull(stamp, '') NOT GLOB ?1)""",
+            f"{_PROXY}*",
+        )
+        for path in map(_path, paths):
+            self.set_file(path, self.file(path)[1], problem=problem)
+        return list(map(_path, paths))
 
     def problem(self, path: Path) -> str | None:
         return self.value("SELECT CAST(problem AS TEXT) FROM files WHERE path = ?", bytes(path))
@@ -64,15 +102,21 @@ class ClipTables(Connection):
     def clips(self) -> list[int]:
         return self.column("SELECT id FROM clips ORDER BY id")
 
-    def clips_under(self, places: Sequence[Path]) -> set[int] | None:
-        """Those at these paths or in these folders. None if there are no `places`."""
-        query = "SELECT clip FROM files WHERE path = ?1 OR substr(path, 1, length(?2)) = ?2"
-        clips: set[int] = set()
-        for place in places:
-            if not (own := self.column(query, bytes(place), bytes(place / "x")[:-1])):
-                raise NotFoundError(f"the index has no file at {place}")
-            clips.update(filter(None, own))
-        return clips if places else None
+    def files_under(self, place: Path) -> dict[Path, int | None]:
+        """Those at this path or in this folder, however it spells accents, with their clips."""
+        query = "SELECT CAST(path AS BLOB), clip FROM files"
+        if str(place).isascii():
+            query += " WHERE path = ?1 OR substr(path, 1, length(?2)) = ?2"
+            rows = self.execute(query, [bytes(place), bytes(place / "x")[:-1]])
+            return {_path(path): clip for path, clip in rows}
+        files, place = ((_path(path), clip) for path, clip in self.execute(query)), _composed(place)
+        return {path: clip for path, clip in files if _composed(path).is_relative_to(place)}
+
+    def clip_at(self, path: Path) -> int | None:
+        """Of a path that a user has typed."""
+        files = self.files_under(path)
+        alike = (clip for each, clip in files.items() if _composed(each) == _composed(path))
+        return files.get(path) or next(alike, None)
 
     def clip(self, fingerprint: str) -> int | None:
         return max(
@@ -138,6 +182,10 @@ class ClipTables(Connection):
         query = "UPDATE clips SET damage = ?, crc = ?, json = ?, shortest = ? WHERE id = ?"
         self.execute(query, [*values, clip])
         return clip
+
+
+def _composed(path: Path) -> Path:
+    return Path(unicodedata.normalize("NFC", str(path)))
 
 
 def _path(stored: bytes | None) -> Path:

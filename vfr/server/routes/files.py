@@ -1,6 +1,5 @@
 """Indexed footage. It goes by id, so no request names a path to read."""
 
-from contextlib import suppress
 from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
@@ -77,7 +76,7 @@ def _pictures(each: Appearance) -> dict[str, str]:
 
 
 def _screen(here: Workplace, id: str, result: Identification) -> dict[str, Any]:
-    with suppress(NotFoundError, MediaError):
+    try:
         clip, address = open_clip(here.browser.footage(id)[0]), f"/api/files/{id}"
         if clip.is_photo:
             return {"picture": f"{address}/picture"}
@@ -86,4 +85,5 @@ def _screen(here: Workplace, id: str, result: Identification) -> dict[str, Any]:
         if isinstance(clip, Video) and previews.playable_type(clip):
             return screen | {"video": f"{address}/video", "origin": clip.first_stamp}
         return screen
-    return {}
+    except (NotFoundError, MediaError) as error:
+        return {"problem": str(error)}

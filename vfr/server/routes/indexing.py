@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from vfr.errors import CancelledError, NotFoundError, VfrError
 from vfr.media.files import contents, is_folder
-from vfr.media.paths import absolute, is_address, is_under
+from vfr.media.paths import absolute, composed, is_address, is_under, respelled
 from vfr.server.answers import Json
 from vfr.server.workplace import Here, Workplace
 
@@ -71,7 +71,8 @@ def follow_indexing(here: Here) -> Indexing:
     if not task.is_finished():
         return now.model_copy(update={"seconds_left": task.seconds_left})
     try:
-        unread = sum(not each.is_whole for each in task.result())
+        failed = {each.source for each in task.result() if not each.is_whole}
+        unread = len(failed.intersection(here.index.unread())) if failed else 0
         return now.model_copy(update={"state": "done", "share": 1, "unread": unread})
     except CancelledError:
         return now.model_copy(update={"state": "cancelled"})
@@ -92,7 +93,8 @@ def _allowed(here: Workplace, text: str) -> Path:
     path = absolute(here.roots[0] / text)
     try:
         # By its spelling first: merely to look at a network share is to contact it.
-        is_inside = any(map(path.is_relative_to, here.roots)) and is_under(path, here.roots)
+        is_inside = any(Path(composed(path)).is_relative_to(composed(e)) for e in here.roots)
+        is_inside = is_inside and is_under(path := respelled(path), here.roots)
     except ValueError:  # it cannot be a path
         is_inside = False
     if is_address(text) or not is_inside:

@@ -9,6 +9,8 @@ let toastTimer;
 export const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 export const extent = (seconds, count) => (seconds ? duration(seconds).replaceAll(" ", "\u00a0") : counted(count, "photo"));
 export const fileName = (path) => path.split(/[\\/]/).at(-1);
+// A recording's path, then those of its copies and proxies.
+export const places = ({ source, copies = [], proxies = [] }) => [source, ...copies.map((path) => `copy: ${path}`), ...proxies.map((path) => `proxy: ${path}`)];
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replaceAll("`", "");
 export const link = (page, query) => address(`#/${page}`, query);
 export const button = (text, onclick, kind = "") => h(`button.button${kind && `.${kind}`}`, { type: "button", onclick }, text);

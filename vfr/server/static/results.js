@@ -1,7 +1,7 @@
 // A search's answer: appearances by file, each a click from playing, and the ways to download it.
 
 import { form, portrait, request } from "./api.js";
-import { button, check, counted, dialog, extent, face, fileName, link, toast } from "./parts.js";
+import { button, check, counted, dialog, extent, face, fileName, link, places, toast } from "./parts.js";
 import { clock, fill, h, sureness } from "./player.js";
 
 const SHOWN_AT_ONCE = 150;
@@ -35,7 +35,7 @@ export function resultList(results, { selection, labels, shown = { count: SHOWN_
       const own = file.appearances.slice(0, Math.max(left, 0));
       left -= file.appearances.length;
       return own.length > 0 && h("section.card", {},
-        h("header", {}, h("h2", {}, h("a", { href: link("file", { id: file.id }) }, h("bdi", {}, fileName(file.source)))), h("p.muted.path", {}, h("bdi", {}, file.source))),
+        h("header", {}, h("h2", {}, h("a", { href: link("file", { id: file.id }) }, h("bdi", {}, fileName(file.source)))), h("p.muted.path", {}, h("bdi", {}, places(file).join(" · ")))),
         h(".grid.small", {}, own.map((each) => tile(file, each))));
     });
     const coarsest = results.reduce((most, each) => Math.max(most, each.shortest ?? 0), 0);

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { correctFace } from "../correcting.js";
-import { counted, fileName, heading, sentence } from "../parts.js";
+import { counted, fileName, heading, places, sentence } from "../parts.js";
 import { duration, fill, h, Player } from "../player.js";
 import { playSegments } from "../segments.js";
 
@@ -16,7 +16,7 @@ export default async function file(root, query, { on, signal }) {
     const named = people.filter((each) => each.name).length;
     const cast = people.length ? `${named} named · ${people.length - named} unnamed` : "no face";
     const timing = clip.duration ? [duration(clip.duration), clip.shots && counted(clip.shots.length, "shot")] : [];
-    top.querySelector("p").textContent = [...timing, cast, clip.source].filter(Boolean).join(" · ");
+    top.querySelector("p").textContent = [...timing, cast, ...places(clip)].filter(Boolean).join(" · ");
   }
 
   fill(root, top, clip.message && h("p.notice", {}, `People may be missing from this file. ${sentence(clip.message)}`), notice, h("section.card", {}, place));
@@ -41,7 +41,7 @@ export default async function file(root, query, { on, signal }) {
   if (!video) return;
   if (!clip.screen.segments) {
     video.controls = false;
-    return say("This footage is offline, or has changed since it was indexed. Its faces and times still show.");
+    return say(`${sentence(clip.screen.problem)}. Its faces and times still show.`);
   }
   video.addEventListener("error", convert, { signal });
   if (!clip.screen.video) return convert();

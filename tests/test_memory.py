@@ -1,0 +1,85 @@
+"""A photo's memory does not follow its size."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+
+import cv2
+import PIL.Image
+import pytest
+
+from tests.command import run
+from tests.faces import portrait, scene
+from tests.shared import ARCFACE, needs_shared
+from vfr.detectors import Haar, yunet
+from vfr.gallery.recipe import chosen_recipe
+from vfr.memory import Allowance
+from vfr.records import Box
+
+# `ru_maxrss` would start from that of the test's own process.
+_MEASURED = """
+import atexit, re, sys
+from pathlib import Path
+from vfr.cli import main
+status = Path("/proc/self/status")
+atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1]))
+main()
+"""
+
+
+@pytest.fixture(params=["haar", pytest.param("yunet", marks=needs_shared)])
+def detector(request):
+    is_haar = request.param == "haar"
+    return Haar() if is_haar else chosen_recipe(None, "neural", "", models=ARCFACE).detector
+
+
+def test_faces_of_any_size_are_found_once_wherever_tiles_meet(detector):
+    small = [(5, 1, 60 + 67 * n, 60 + 43 * (n % 5) + 460 * (n % 3), 0.5) for n in range(28)]
+    large = [(27, 1, 1000, 1500, 3.2), (27, 1, 560, 1500, 1.5)]
+    image = scene(*small, *large, size=(2000, 1800))
+    faces = detector.scan(image, 20 if isinstance(detector, Haar) else 12, thorough=True)
+    for _, _, x, y, zoom in small + large:
+        wanted = Box.around((x, y + 8 * zoom), 80 * zoom)
+        assert sum(face.box.iou(wanted) > 0.4 for face in faces) == 1, (x, y)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_large_photos_are_read_in_700_mb(either_gallery, tmp_path):
+    photo = PIL.Image.new("RGB", (13_000, 9_000), (48,) * 3)
+    photo.paste(PIL.Image.fromarray(portrait(5)).resize((480, 480)), (7000, 5000))
+    photo.save(tmp_path / "a.png", compress_level=1)
+    photo.crop((5000, 3000, 13_000, 9_000)).save(tmp_path / "b.jpg", progressive=True)
+    words = "identify", tmp_path, "--gallery", either_gallery, "--json"
+    models = {"VFR_MODELS": str(ARCFACE)} if ARCFACE.is_dir() else {}
+    command = sys.executable, "-c", _MEASURED, *words
+    done = subprocess.run(command, capture_output=True, check=True, env=os.environ | models)
+    *lines, peak = done.stdout.splitlines()
+    assert [len(json.loads(line)["appearances"]) for line in lines] == [1, 1]
+    assert int(peak) * 1024 < 700e6
+
+
+def test_a_thread_waits_for_others_memory_but_not_for_its_own():
+    allowance, entered = Allowance(10), threading.Event()
+
+    def take():
+        with allowance.holding(2):
+            entered.set()
+
+    with allowance.holding(9), allowance.holding(9):
+        threading.Thread(target=take, daemon=True).start()
+        assert not entered.wait(0.1)
+    assert entered.wait(10)
+
+
+@needs_shared
+def test_running_out_of_memory_blames_no_model(neural_gallery, demo, monkeypatch):
+    def exhaust(*_):
+        raise cv2.error("(-4:Insufficient memory) Failed to allocate 3994255360 bytes")
+
+    monkeypatch.setattr(yunet, "_on_opencv", exhaust)
+    result = run("identify", demo / "stranger.mp4", "--gallery", neural_gallery)
+    assert result.exit_code == 1
+    assert "out of memory" in result.stderr and "models.toml" not in result.stderr

@@ -1,0 +1,124 @@
+"""The paths that a recording is at: which to name, which to play, and which are there no more."""
+
+import os
+import threading
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from vfr.errors import MediaError, NoSuchFileError, NotFoundError
+from vfr.media import fingerprint, media_files, open_clip
+from vfr.media.files import has_photo_suffix, is_folder, listing, reading, stamp
+from vfr.media.probes import holds_footage
+from vfr.records import ClipInfo
+from vfr.results import Identification
+from vfr.store.clips import ClipTables, Place
+
+_hashing = threading.Lock()  # a player asks for many parts of a file at once
+
+
+def placed(
+    result: Identification, tables: ClipTables, clip: int, wanted: Collection[Path] | None = None
+) -> Identification:
+    """A clip's result under the best of its paths, with the others that still hold it listed."""
+
+    def drawbacks(place: Place) -> tuple[bool, ...]:
+        is_unwanted = wanted is not None and place.path not in wanted
+        is_away = not os.path.lexists(place.path)
+        return place.is_proxy, is_unwanted, bool(place.problem), is_away, not _is_untouched(place)
+
+    places = tables.places(clip)
+    best, *others = sorted(places, key=drawbacks) if len(places) > 1 else places
+    copies = tuple(each.path for each in others if not each.is_proxy and not each.problem)
+    proxies = tuple(each.path for each in others if each.is_proxy)
+    result = replace(result, source=best.path, copies=copies, proxies=proxies)
+    return replace(result, status="partial", message=best.problem) if best.problem else result
+
+
+def at_hand(places: Sequence[Place], content: str, size: int, info: ClipInfo) -> Path:
+    """One that still holds what was indexed, and not another file in its place."""
+    faults = []
+    for place in sorted(places, key=lambda each: not _is_untouched(each)):
+        try:
+            if place.is_proxy:
+                continue
+            if is_gone(path := place.path):
+                raise NoSuchFileError
+            if _is_untouched(place) or _holds(path, content, size, info):
+                return path
+            faults.append(f"this footage has changed since it was indexed; index {path} again")
+        except NoSuchFileError:
+            pass
+        except MediaError as error:
+            faults.append(f"this footage cannot be opened ({error}); check {place.path}")
+    where = ", ".join(str(each.path) for each in places if not each.is_proxy)
+    raise NotFoundError(
+        faults[0]
+        if faults
+        else f"this footage is offline: it is not at {where}; connect its disk, or if it was "
+        "moved, index the folder that it is in now"
+    )
+
+
+def is_gone(path: Path) -> bool:
+    """A folder is footage only by its frames. What may not be looked at may well be there."""
+    try:
+        with reading():
+            path.stat()
+        return is_folder(path) and not any(map(has_photo_suffix, media_files(path)))
+    except MediaError as error:
+        return isinstance(error, NoSuchFileError)
+
+
+def moot(tables: ClipTables, walked: Sequence[Path], found: Iterable[Path]) -> list[Path]:
+    """The paths that were never read and need not be, now that clips were `found` in `walked`.
+
+    Were they kept, every search would go on warning of them.
+    """
+    found = set(found)
+
+    def is_moot(path: Path) -> bool:
+        is_walked = path not in found and any(map(path.is_relative_to, walked))
+        if is_folder(path):
+            listing(path)  # it may still be closed to us
+            return is_walked or not holds_footage(path)
+        if os.path.lexists(path):
+            return not holds_footage(path)
+        # An empty folder may be a disk that is not mounted.
+        folder = next(each for each in path.parents if is_folder(each))
+        return is_walked and any(map(folder.is_relative_to, walked)) and bool(listing(folder))
+
+    paths = []
+    for path, (clip, _) in tables.problems().items():
+        with suppress(MediaError, StopIteration):
+            paths += [path] * (clip is None and is_moot(path))
+    return paths
+
+
+def _is_untouched(place: Place) -> bool:
+    with suppress(MediaError):
+        return stamp(place.path)[0] == place.stamp
+    return False
+
+
+def _holds(path: Path, content: str, size: int, info: ClipInfo) -> bool:
+    """Times, modes and links change a stamp, and a photo's tags its bytes, but not its pictures."""
+    stamped, size_now = stamp(path)
+    with _hashing:
+        if size_now == size and _fingerprint(path, stamped) == content:
+            return True
+        return info.is_photo and bool(info.pictures) and _pictures(path, stamped) == info.pictures
+
+
+@lru_cache(maxsize=10_000)
+def _fingerprint(path: Path, _stamp: str) -> str:
+    return fingerprint(path)
+
+
+@lru_cache(maxsize=10_000)
+def _pictures(path: Path, _stamp: str) -> tuple[str, ...]:
+    if (clip := open_clip(path)).is_photo:
+        clip.times()
+    return clip.pictures
