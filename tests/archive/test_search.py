@@ -125,7 +125,7 @@ def test_sketches_keep_lengths_and_nearly_distances():
 def test_a_file_name_that_is_not_text_is_kept(studio, index):
     odd = shutil.copy(studio / "footage/pair.mp4", "caf\udce9.mp4")
     index.add(odd)
-    assert odd in by_file(index.search("bob"))
+    assert odd in [path.name for each in index.search("bob") for path in each.places]
 
 
 def times(results):

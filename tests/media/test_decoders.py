@@ -12,7 +12,7 @@ from tests.clips import PHOTOS, _oriented, cut_in_half, moving_pictures, write_p
 from vfr.errors import MediaError
 from vfr.media import decoders, open_clip
 from vfr.media.decoders import base
-from vfr.media.imaging import ImageReader
+from vfr.media.imaging import ImageReader, open_image
 
 
 def _tiff(path, image, kind="u1", orientation=1, **how):
@@ -124,3 +124,20 @@ def test_a_jpeg_that_needs_too_much_is_refused_from_its_header(picture, tmp_path
     path.write_bytes(data)
     with pytest.raises(MediaError, match=r"16320×12240 is over the limit for this kind of JPEG"):
         next(open_clip(path).frames())
+
+
+@pytest.mark.parametrize(
+    ("size", "how"),
+    [
+        *(((side, side), {}) for side in (8191, 15_811)),
+        ((13_000, 10_000), {"progressive": True}),
+        *(((side, side), {"progressive": True, "subsampling": 0}) for side in (6900, 7850)),
+    ],
+)
+def test_a_jpeg_within_its_limit_is_taken_whatever_its_shape(picture, tmp_path, size, how):
+    path = write_photo(tmp_path / "a.jpg", picture, **how)
+    stated = struct.pack(">HH", *size[::-1])
+    path.write_bytes(path.read_bytes().replace(struct.pack(">HH", 200, 300), stated))
+    with open_image(path) as opened:
+        assert decoders.decoder_for(opened, path, 4096).memory <= 440e6
+        assert opened.width > 3000

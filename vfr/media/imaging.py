@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from vfr.errors import OUT_OF_MEMORY, MediaError, is_out_of_memory
 from vfr.media.canvas import Canvas, Size, Turn
@@ -106,14 +106,14 @@ class ImageReader:
         return self.canvas.letterbox(turn.image(decode(turn.size(self.canvas.room_for(size)))))
 
 
-def _opened(path: Path) -> Any:
+def _opened(path: Path) -> Picture:
     import PIL.Image
 
     try:
         return PIL.Image.open(path, formats=_FORMATS)
     except PIL.UnidentifiedImageError:
         if picture := DeepTiff.at(path):
-            return picture
+            return cast("Picture", picture)
         raise
 
 

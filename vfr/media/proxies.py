@@ -81,7 +81,7 @@ def _glance(clip: Clip, time: float) -> list[Floats]:
     with closing(clip.frames(None, (max(time - 0.04, 0), time + 0.04))) as frames:
         greys = (cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY) for frame in frames)
         small = [resized(each, (_THUMBNAIL,) * 2).astype(np.float32) for each in greys]
-    return [(each - each.mean()) / max(each.std(), 8) for each in small]
+    return [(each - each.mean()) / max(float(each.std()), 8) for each in small]
 
 
 def _are_alike(some: list[Floats], others: list[Floats]) -> bool:

@@ -12,6 +12,7 @@ from vfr.media.canvas import Canvas, Size, Turn
 from vfr.media.decoders import deep
 from vfr.media.decoders.base import Decoder, bands_of, shrinking_bytes, shrunk
 from vfr.media.decoders.png import turn_of_header
+from vfr.media.limits import PHOTO_BYTES
 from vfr.records import Image
 
 _JPEGS = ("JPEG", "MPO")
@@ -19,8 +20,6 @@ _READ_FROM_THE_TOP = (*_JPEGS, "PNG", "BMP", "GIF")
 # Bytes a pixel that a format's library needs beside Pillow's own copy, measured at their worst.
 _WORKING_BYTES = {"WEBP": 12, "AVIF": 16, "HEIF": 16, "JPEG2000": 21, "TIFF": 8, "GIF": 1}
 _PLAIN_HEIF_BYTES = 3.2  # with 8 bits and halved colour, as phones write it
-# A JPEG that needs the memory is decoded at as little as this share of the size wanted.
-_NEARLY = 0.85
 _SCAN_MARKER = 0xDA
 
 
@@ -28,22 +27,12 @@ class Whole(Decoder):
     def __init__(self, picture: Any, path: Path, side: int) -> None:
         super().__init__(picture, path, side)
         self._depth, self._working = deep.sample_bytes(picture), self._working_bytes()
-        if picture.format in _JPEGS:  # it can be decoded smaller
-            picture.draft(
-                None, Canvas(self.size, round(side * (_NEARLY if self._working else 1))).size
-            )
+        if picture.format in _JPEGS:
+            self._draft()
 
     @property
     def memory(self) -> int:
-        pixels, shrinking = (
-            math.prod(self.picture.size),
-            shrinking_bytes(self.picture.size, self.side),
-        )
-        if self._depth > 1:  # OpenCV makes a second copy
-            kept = pixels * self._depth * len(self.picture.getbands())
-            return kept + max(kept + self.path.stat().st_size + self._working, shrinking)
-        kept = pixels * (1 if self.picture.mode in ("1", "L", "P") else 4)
-        return kept + max(self._working, shrinking)
+        return self._bytes_at(self.picture.size)
 
     def turn(self) -> Turn:
         # Tags may follow a PNG's pixels, and the libraries make a TIFF upright as they decode it.
@@ -61,6 +50,23 @@ class Whole(Decoder):
     @cached_property
     def _samples(self) -> np.ndarray | None:
         return deep.samples_of(self.path.read_bytes()) if self._depth > 1 else None
+
+    def _draft(self) -> None:
+        """A JPEG can be decoded smaller: no smaller than is wanted, unless that takes too much."""
+        (width, height), wanted = self.size, Canvas(self.size, self.side).size
+        most = min(width // wanted[0], height // wanted[1])
+        scale = max(each for each in (1, 2, 4, 8) if each <= most)
+        if self._bytes_at((-(-width // scale), -(-height // scale))) > PHOTO_BYTES:
+            scale *= 2
+        self.picture.draft(None, (max(width // scale, 1), max(height // scale, 1)))
+
+    def _bytes_at(self, size: Size) -> int:
+        shrinking = shrinking_bytes(size, self.side)
+        if self._depth > 1:  # OpenCV makes a second copy
+            kept = math.prod(size) * self._depth * len(self.picture.getbands())
+            return kept + max(kept + self.path.stat().st_size + self._working, shrinking)
+        kept = math.prod(size) * (1 if self.picture.mode in ("1", "L", "P") else 4)
+        return kept + max(self._working, shrinking)
 
     def _working_bytes(self) -> int:
         picture, pixels = self.picture, math.prod(self.size)
