@@ -127,13 +127,15 @@ class Identification:
             seconds[appearance.label] += appearance.end - appearance.start
         return dict(sorted(seconds.items(), key=lambda item: -item[1]))
 
+    def places_json(self) -> dict[str, Any]:
+        others = {"copies": [*map(str, self.copies)], "proxies": [*map(str, self.proxies)]}
+        return {"source": str(self.source)} | {key: own for key, own in others.items() if own}
+
     def to_json(self) -> dict[str, Any]:
         base, shots = self.timebase, pairwise([*(self.shots or ()), self.duration])
         return {
-            "source": str(self.source),
+            **self.places_json(),
             **({"id": self.id} if self.id else {}),
-            **({"copies": [*map(str, self.copies)]} if self.copies else {}),
-            **({"proxies": [*map(str, self.proxies)]} if self.proxies else {}),
             "status": self.status,
             **({"message": self.message} if self.message else {}),
             "duration": round(self.duration, 3),
@@ -257,7 +259,7 @@ class Group:
             "resembles": self.resembles,
             "files": [
                 {
-                    "source": str(file.source),
+                    **file.places_json(),
                     "appearances": [{"id": each.id} | each.times() for each in file.appearances],
                 }
                 for file in self.files

@@ -239,7 +239,8 @@ def test_a_groups_time_is_that_of_its_appearances(studio, index):
     )
     (line,) = json_lines(run("unknowns", "--json"))
     times = [each["end"] - each["start"] for file in line["files"] for each in file["appearances"]]
-    assert (len(line["files"]), line["screen_time"]) == (4, pytest.approx(sum(times)))
+    assert (len(line["files"]), line["screen_time"]) == (3, pytest.approx(sum(times)))
+    assert sum(len(file.get("copies", ())) for file in line["files"]) == 1
 
 
 @pytest.mark.parametrize(
