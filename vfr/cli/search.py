@@ -43,8 +43,7 @@ def command(queries: tuple[str, ...], as_json: bool, outputs: Outputs, **how: An
     how["min_length"] = how["min_length"] or 0
     outputs.check([], queries)
     prints, results = may_print(outputs.paths.values(), as_json), index.search(*queries, **how)
-    places = [path for result in results for path in result.places]
-    outputs.check([result.source for result in results], [*queries, *places])
+    outputs.check([result.source for result in results], queries)
     for result in results if as_json else ():
         print_json(result.to_json())
     if prints and any(result.appearances for result in results):

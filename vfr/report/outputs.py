@@ -118,7 +118,8 @@ class Outputs:
         With a `gallery`, the report shows the enrolled faces. `progress` follows the videos.
         """
         results = [results] if isinstance(results, Identification) else list(results)
-        self.check(sources := [result.source for result in results])
+        sources = [result.source for result in results]
+        self.check(sources, [path for result in results for path in result.places[1:]])
         files, written = self._files(clip_names(sources)), {}
         readable = {result.source: result for result in results if result.status != "error"}
         if "annotate" in files:
