@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -42,7 +43,10 @@ def test_it_answers_as_the_command_line_does(studio, server, api):
 def test_every_export_can_be_downloaded(server, api, kind):
     answer = api.get("/search", params={"name": "alice", "format": kind})
     assert answer.status_code == 200 and len(answer.content) > 50
-    api.get("/people")
+    # The file is deleted in the background, once it has been sent.
+    deadline = time.monotonic() + 10
+    while any(server._workplace.scratch.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.01)
     assert list(server._workplace.scratch.iterdir()) == []
 
 
