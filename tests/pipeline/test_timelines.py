@@ -36,6 +36,24 @@ def test_half_a_second_is_found_whenever_it_comes(either_gallery, tmp_path):
     assert all(each.name in ("person05", None) for each in found)
 
 
+@pytest.mark.parametrize("ground", [48, 250])
+def test_a_face_that_is_one_held_frame_is_found(either_gallery, tmp_path, ground):
+    """As in a screen recording: the picture changes, changes again at once, and then stays."""
+    empty, face = scene(size=(640, 480)), scene((5, 1, 400, 200, 1.2), size=(640, 480))
+    face[(face == 48).all(axis=2)] = ground
+    stamps = [30 * turn + step for turn in range(4) for step in (0, 15, 17)] + [120]
+    with av.open(str(clip := tmp_path / "held.mp4"), "w") as container:
+        stream = container.add_stream("libx264", 25, width=640, height=480)
+        for stamp, image in zip(stamps, [empty, empty, face] * 4 + [empty], strict=True):
+            frame = av.VideoFrame.from_ndarray(image, "bgr24")
+            frame.pts = stamp
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    found = vfr.identify(clip, either_gallery).appearances
+    for stamp in stamps[2::3]:
+        assert any(each.start <= (stamp + 6) / 25 < each.end for each in found)
+
+
 def test_a_track_survives_a_short_occlusion(either_gallery, tmp_path):
     frames = [scene((5, 1, 250 + step, 240, 1.3), size=(640, 480)) for step in range(90)]
     for frame in frames[35:55]:

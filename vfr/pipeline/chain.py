@@ -52,7 +52,7 @@ class Chain:
 
     def step(self, frame: Frame) -> list[TrackChunk]:
         thumbnail = thumbnail_of(frame.image)
-        if not self._stills and self._cuts.is_flash(thumbnail, frame.time):
+        if not self._stills and self._cuts.is_flash(thumbnail, frame):
             return []
         is_cut = self._cuts.step(thumbnail, frame.time) or self._stills
         chunks = self.flush() if is_cut else self._expire(self.time)

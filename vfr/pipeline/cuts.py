@@ -28,13 +28,14 @@ class Cuts:
         self._last_cut = 0.0  # its change, if it was the step before
         self.first_motion = _FLOOR  # what is taken to be usual until some has been seen
 
-    def is_flash(self, thumbnail: Image, time: float) -> bool:
+    def is_flash(self, thumbnail: Image, frame: Frame) -> bool:
         """Whether this is the last picture, lit up for a moment. It is then best passed over."""
         if self._previous is None or self._previous[0].shape != thumbnail.shape:
             return False
         before, then = self._previous
         brightness = _brightness(thumbnail)
-        if time - then > _FLASH_SECONDS or brightness - _brightness(before) < _FLASH:
+        is_brief = max(frame.time - then, frame.duration) <= _FLASH_SECONDS
+        if not is_brief or brightness - _brightness(before) < _FLASH:
             return False
         likeness = cv2.matchTemplate(thumbnail, before, cv2.TM_CCOEFF_NORMED).item()
         return bool(brightness > _WHITE or likeness > 0.8)

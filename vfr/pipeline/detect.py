@@ -51,7 +51,9 @@ class Finder:
         )
         height, width = image.shape[:2]
         pause = 0 if self._exhaustive else self._pace.scan * min(height * width / _SCAN_PIXELS, 1)
-        if frame.time - self._last_scan >= pause - 1e-6:
+        # A held frame may be all that is seen of somebody, so its whole time counts.
+        waited = frame.time - self._last_scan
+        if waited >= pause - 1e-6 or waited + frame.duration >= self._pace.shortest:
             self._last_scan = frame.time
             for rough in self._scan(frame, thumbnail, faces):
                 if not any(rough.box.iou(face.box) > 0.3 for face in faces):
