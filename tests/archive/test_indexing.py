@@ -157,6 +157,16 @@ def test_foreign_and_damaged_files_are_refused_untouched(studio, index, spoil, m
     assert len(index.gallery.people()) == 2
 
 
+def test_a_group_with_impossible_counts_is_damage(index):
+    clean = index.path.read_bytes()
+    for change in ("tracks = 0", "tracks = 'x'", "weight = -1", "seconds = 9e999", "cover = x'00'"):
+        index.path.write_bytes(clean)
+        with closing(sqlite3.connect(index.path, isolation_level=None)) as connection:
+            connection.execute(f"UPDATE groups SET {change}")
+        with pytest.raises(StoreError, match="damaged"):
+            index.search("alice")
+
+
 def test_corruption_gives_answers_or_a_refusal(index):
     whole, refusals = index.path.read_bytes(), 0
     # Most of the file is crops or empty, and these commands read the rest.

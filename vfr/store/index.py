@@ -127,12 +127,12 @@ class Tables(ClipTables):
 
     def group(self, key: str) -> GroupRow | None:
         found = self.execute(f"SELECT {_GROUP_COLUMNS} FROM groups WHERE key = ?", [key]).fetchone()
-        return found and GroupRow(*found)
+        return found and _group(found)
 
     def groups(self) -> Iterator[GroupRow]:
         """Longest in view first. Photos last no time, so there the number of them decides."""
         query = f"SELECT {_GROUP_COLUMNS} FROM groups ORDER BY seconds DESC, tracks DESC, key"
-        return map(GroupRow._make, self.execute(query))
+        return map(_group, self.execute(query))
 
     def group_keys(self) -> list[str]:
         """Of all that have a track, whether or not they have a row."""
@@ -233,6 +233,15 @@ FORMAT = Format(
     Tables,
     made_by="vfr index",
 )
+
+
+def _group(values: Sequence[Any]) -> GroupRow:
+    """These rows are rewritten too often to carry a checksum, so their values must make sense."""
+    match row := GroupRow._make(values):
+        case (str(), int(tracks), float(seconds), float(weight), 0 | 1, str()):
+            if tracks > 0 and abs(seconds) < np.inf and 0 <= weight < np.inf:
+                return row
+    raise DamageError("a group's counts cannot be right")
 
 
 def _numbers(text: Any) -> tuple[int, ...]:
