@@ -2,15 +2,16 @@ import numpy as np
 
 from vfr.matching import clustering
 from vfr.matching.regression import Regression
+from vfr.records import Template
 from vfr.vectors import unit
 
 CALIBRATOR = Regression({"cosine": 10}, thresholds=(1.0, 2.0), tail=0.5)
 
 
-def grouped(templates, are_two=lambda few, many: False, new=None):
-    templates, weights = templates.astype(np.float32), np.ones(len(templates), np.float32)
-    own = clustering.Clustering(templates, weights, templates.__getitem__, are_two, CALIBRATOR)
-    return own.clusters(range(len(templates)) if new is None else new)
+def grouped(templates, evidence=lambda few, many: 0.0, new=None):
+    rows = templates.astype(np.float32)
+    own = clustering.Clustering(rows, lambda at: Template.of(rows[at]), evidence, CALIBRATOR, 0.01)
+    return own.clusters(range(len(rows)) if new is None else new)
 
 
 def test_clustering_in_cells_finds_the_people_and_mixes_none(monkeypatch):
@@ -32,7 +33,7 @@ def test_a_chain_of_lookalikes_does_not_join_its_ends():
 
 def test_faces_known_to_be_two_people_stay_apart():
     assert len(grouped(np.ones((2, 4)))) == 1
-    assert len(grouped(np.ones((2, 4)), lambda few, many: True)) == 2
+    assert len(grouped(np.ones((2, 4)), lambda few, many: -np.inf)) == 2
 
 
 def test_only_new_faces_are_offered():

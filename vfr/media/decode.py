@@ -210,7 +210,7 @@ class Decoder:
 
     @property
     def _spacing(self) -> float:
-        return self._sampler.spacing(self.faults.time)
+        return self._sampler.spacing
 
     def _packets(self) -> Iterator[Packet]:
         in_error = False
