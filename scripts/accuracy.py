@@ -14,11 +14,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import ablation, edited, papers, poses, recipes, scorers
+from measuring import ablation, edited, matching, papers, poses, recipes, scorers
 from measuring.bench import Bench, table
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = {"ablation": "methods/hplda.md", "clusters": "methods/hplda.md"}  # the rest: accuracy.md
+# The other sections are in accuracy.md.
+PAGES = {"ablation": "methods/hplda.md", "clusters": "methods/hplda.md", "matching": "unknown.md"}
 
 
 def crowd(bench: Bench) -> str:
@@ -31,6 +32,7 @@ def crowd(bench: Bench) -> str:
 
 SECTIONS = {
     "edited": edited.section,
+    "matching": matching.section,
     "recipes": recipes.section,
     "crowd": crowd,
     "ablation": ablation.section,
@@ -67,9 +69,13 @@ def main() -> None:
     asked = parser.parse_intermixed_args()
     if unknown := set(asked.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}")
-    lacking = {"expressions": not asked.ck, "edited": not asked.edited}
+    lacking = {
+        "expressions": not asked.ck,
+        "edited": not asked.edited,
+        "matching": not asked.edited,
+    }
     if any(map(lacking.get, asked.sections)):
-        parser.error("expressions needs --ck, and edited needs --edited")
+        parser.error("expressions needs --ck, and edited and matching need --edited")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(asked.data.absolute(), asked.models, asked.ck, asked.edited, Path(scratch))
         if asked.first:

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import click
 import numpy as np
-from measuring.edited import seconds_named
+from measuring.edited import seconds_named, summary
 from timing.archives import add_strangers
 
 import vfr
 from vfr.archive import Index
 from vfr.cli import options
-from vfr.records import Floats
+from vfr.records import Floats, Template
 from vfr.spans import overlap
 
 setup = options.together(
@@ -63,15 +63,28 @@ def photos(lfw: Path, recipe: str, models: Path | None, keep: Path | None) -> No
 def edited(cases: Path, footage: Path, recipe: str, models: Path | None, keep: Path | None) -> None:
     """All clips in one index: searched with all casts enrolled, then named from groups alone."""
     index = index_in(keep, models)
-    truth = {
-        (footage / name / "clip.mp4").absolute(): case["in_view"]
+    # In the other cases the casts are called A, B and C, so they cannot share a gallery.
+    labels = {
+        (footage / name / "clip.mp4").absolute(): case
         for name, case in json.loads(cases.read_text("utf-8")).items()
+        if case["photos"] and "A" not in case["photos"]
     }
+    truth = {
+        clip: {name: case["in_view"].get(name, []) for name in case["photos"]}
+        for clip, case in labels.items()
+    }
+    everybody = {name: [] for in_view in truth.values() for name in in_view}
     index.add(list(truth), recipe=recipe)
 
     def report(label: str, results: list[vfr.Identification]) -> None:
-        whole, right, wrong = np.sum([seconds_named(truth[e.source], e) for e in results], axis=0)
-        print(f"{label}: {right / whole:.1%} named, {wrong:.1f} s wrongly")
+        cast = {"photos": everybody}
+        seconds = [
+            seconds_named(
+                cases.parents[1], labels[e.source] | cast | {"in_view": truth[e.source]}, [e]
+            )
+            for e in results
+        ]
+        print("{}: {:.1%} named, {:.1%} wrongly".format(label, *summary(seconds)))
 
     def who(group) -> str | None:
         """Stands in for a user: of those in view for most of its time, whom it is most like."""
@@ -83,7 +96,9 @@ def edited(cases: Path, footage: Path, recipe: str, models: Path | None, keep: P
         if not seconds or max(seconds.values()) < group.seconds / 2:
             return None
         template = np.mean([e.template for file in group.files for e in file.appearances], axis=0)
-        scores = dict(zip(matcher.names, matcher.calibrated(template[None])[0], strict=True))
+        scores = dict(
+            zip(matcher.names, matcher.calibrated([Template.of(template)])[0], strict=True)
+        )
         return max((name for name in seconds if seconds[name] >= group.seconds / 2), key=scores.get)
 
     casts = vfr.Gallery(index.path.with_name("casts.vfr"), models)
@@ -97,9 +112,8 @@ def edited(cases: Path, footage: Path, recipe: str, models: Path | None, keep: P
             print(f"{who(group)} in", *(file.source.parent.name for file in group.files))
     for group in groups[:15]:
         index.enroll(group.id, who(group) or group.id)
-    known = {name for in_view in truth.values() for name in in_view}
     found = [
-        replace(result, appearances=tuple(e for e in result.appearances if e.name in known))
+        replace(result, appearances=tuple(e for e in result.appearances if e.name in everybody))
         for result in index.search()
     ]
     report("the fifteen largest groups", found)

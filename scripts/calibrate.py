@@ -26,7 +26,7 @@ from vfr.demo import drift, write_clip
 from vfr.gallery.enrolment import EnrolledVectors, face_sets, main_subject
 from vfr.gallery.recipe import RECIPES, Recipe
 from vfr.jobs import in_threads
-from vfr.matching.linking import pooled
+from vfr.matching.linking import united
 from vfr.matching.regression import Constants, Regression
 from vfr.matching.templates import Templates, pair_features
 from vfr.pipeline.chain import examine
@@ -84,7 +84,7 @@ def see(path: Path, recipe: Recipe) -> Seen | None:
     footage = examine(path, recipe.front_end, keep=64)
     if not (enrolled and footage.tracks):
         return None
-    subject = pooled(linker.main_subject(linker.link(footage.tracks), footage.info.size))
+    subject = united(linker.main_subject(linker.link(footage.tracks), footage.info.size))
     # These clips show one person large; leaving out what failed to link would flatter the linker.
     own = [
         track for track in footage.tracks if np.median(track.trajectory[:, 3]) > 0.7 * subject.side
@@ -104,8 +104,8 @@ def see(path: Path, recipe: Recipe) -> Seen | None:
     return Seen(
         path,
         enrolled,
-        subject.template,
-        [track.template for track in own] if len(own) > 2 else halves,
+        subject.template.mean,
+        [track.template.mean for track in own] if len(own) > 2 else halves,
     )
 
 

@@ -87,7 +87,7 @@ def calibrate(
         if problem:
             unread.append(f"{path}: {problem}")
         report(path, 1)
-        rows = (matcher.calibrated(each.template[None])[0] for each in clusters)
+        rows = (matcher.calibrated([each.template])[0] for each in clusters)
         return [(row.max(), f"{matcher.names[row.argmax()]} in {path}") for row in rows]
 
     paths = announced(find_probes(as_paths(strangers)), report)

@@ -1,18 +1,17 @@
 """`identify` on every core: clips become pieces, and the pieces' tracks become a result a clip."""
 
 import os
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
-from vfr.errors import CancelledError, MediaError, notify
+from vfr.errors import MediaError, notify
 from vfr.gallery import Gallery, GalleryLike
 from vfr.gallery.derived import RefittedError
 from vfr.gallery.gallery import Fitted
-from vfr.jobs import needs_processes, run_jobs
+from vfr.jobs import needs_processes
 from vfr.matching.assignment import Policy
 from vfr.matching.timeline import decide
 from vfr.media import Pace
@@ -21,52 +20,44 @@ from vfr.media.sampling import SHORTEST
 from vfr.pipeline.chain import examine
 from vfr.pipeline.orientation import turning_advice
 from vfr.pipeline.pieces import are_whole, joined, plan
+from vfr.pipeline.runner import Piece, Plan, in_pieces
 from vfr.progress import Progress, announced, ignore
-from vfr.records import ALL, Footage, Span
+from vfr.records import ALL, Footage
 from vfr.results import Identification
 
 # Less work than so many bytes, or files, is done before other processes would have started.
 _MUCH_FOOTAGE, _MANY_FILES = 20_000_000, 200
 
-# None if the gallery changed meanwhile.
-_Found = Footage | MediaError | None
-
 
 @dataclass(frozen=True)
-class _Piece:
-    place: int  # of its clip
+class _Job:
     path: Path
-    span: Span
-    pieces: int
     pace: Pace
     every_frame: bool
     revision: str  # of the gallery
 
-    def examined(self, fitted: Fitted, progress: Progress = ignore) -> _Found:
-        try:
-            return examine(
-                self.path,
-                fitted.recipe.front_end,
-                scoring=fitted.matcher.scoring,
-                every_frame=self.every_frame,
-                pace=self.pace,
-                span=self.span,
-                pieces=self.pieces,
-                progress=progress,
-            )
-        except RefittedError:
-            return None
-        except MediaError as error:
-            return error
 
-
-@dataclass
-class _Clip:
-    path: Path
-    fitted: Fitted
-    spans: list[Span]
-    found: dict[Span, _Found] = field(default_factory=dict)
-    shares: dict[Span, float] = field(default_factory=dict)
+def _examined(
+    piece: Piece[_Job], fitted: Fitted, progress: Progress = ignore
+) -> Footage | MediaError | None:
+    """None if the gallery has changed meanwhile."""
+    if fitted.revision != (job := piece.job).revision:
+        return None
+    try:
+        return examine(
+            job.path,
+            fitted.recipe.front_end,
+            scoring=fitted.matcher.scoring,
+            every_frame=job.every_frame,
+            pace=job.pace,
+            span=piece.span or ALL,
+            threads=piece.threads,
+            progress=progress,
+        )
+    except RefittedError:
+        return None
+    except MediaError as error:
+        return error
 
 
 class Identifier:
@@ -91,51 +82,32 @@ class Identifier:
         self, paths: Sequence[Path], *, split: bool = True
     ) -> Iterator[Identification | MediaError]:
         """In order."""
-        clips: dict[int, _Clip] = {}
-        stopped, turn = threading.Event(), 0
+        galleries: dict[int, Fitted] = {}  # as each clip found it
 
-        def pieces() -> Iterator[_Piece]:
+        def plans() -> Iterator[Plan[_Job, Footage | None]]:
             for place, path in enumerate(announced(list(paths), self._progress)):
-                spans = plan(path, self._pace) if split else [ALL]
-                clips[place] = clip = _Clip(path, self._gallery.fitted(), spans)
-                how = len(spans), self._pace, self._every_frame, clip.fitted.revision
-                yield from (_Piece(place, absolute(path), span, *how) for span in spans)
+                galleries[place] = fitted = self._gallery.fitted()
+                job = _Job(absolute(path), self._pace, self._every_frame, fitted.revision)
+                yield Plan(job, path, [*plan(path, self._pace)] if split else [ALL])
 
-        def report(piece: _Piece, _: Path, share: float) -> None:
-            if stopped.is_set():
-                raise CancelledError("cancelled")
-            (clip := clips[piece.place]).shares[piece.span] = share
-            self._progress(clip.path, min(sum([*clip.shares.values()]) / piece.pieces, 0.99))
+        def here(piece: Piece[_Job], progress: Progress) -> Footage | MediaError | None:
+            return _examined(piece, galleries[piece.place], progress)
 
-        def here(piece: _Piece) -> _Found:
-            return piece.examined(clips[piece.place].fitted, partial(report, piece))
+        is_far = self._scheduler or (needs_processes() and _is_much(paths))
+        gallery, models = absolute(self._gallery.path), self._gallery.models
+        elsewhere = partial(_elsewhere, gallery, models and absolute(models)) if is_far else None
+        ready, turn = {}, 0
+        with closing(in_pieces(plans(), here, elsewhere, self._progress, self._scheduler)) as done:
+            for place, clip in done:
+                ready[place] = clip
+                while turn in ready:
+                    yield self._decided(ready.pop(turn), galleries.pop(turn))
+                    turn += 1
 
-        threads = not (self._scheduler or (needs_processes() and _is_much(paths)))
-        files = (
-            absolute(self._gallery.path),
-            self._gallery.models and absolute(self._gallery.models),
-        )
-        found = run_jobs(
-            here if threads else partial(_elsewhere, *files),
-            pieces(),
-            scheduler=self._scheduler,
-            threads=threads,
-            if_fatal=lambda _: MediaError("reading it ended its worker; it may be out of memory"),
-            waiting=lambda piece: self._progress(paths[piece.place], 0),
-        )
-        try:
-            with closing(found):
-                for piece, footage in found:
-                    report(piece, piece.path, 1)
-                    clips[piece.place].found[piece.span] = footage
-                    while turn in clips and len(clips[turn].found) == len(clips[turn].spans):
-                        yield self._decided(clips.pop(turn))
-                        turn += 1
-        finally:
-            stopped.set()
-
-    def _decided(self, clip: _Clip) -> Identification | MediaError:
-        found, (_, recipe, matcher) = [clip.found[span] for span in clip.spans], clip.fitted
+    def _decided(
+        self, clip: Plan[_Job, Footage | None], fitted: Fitted
+    ) -> Identification | MediaError:
+        found, (_, recipe, matcher) = [clip.found[span] for span in clip.spans], fitted
         pieces = [each for each in found if isinstance(each, Footage)]
         if None in found or (len(found) > 1 and not are_whole(clip.spans, pieces)):
             (again,) = self.outcomes([clip.path], split=None in found)
@@ -143,18 +115,20 @@ class Identifier:
         self._progress(clip.path, 1)
         if isinstance(found[0], MediaError):
             return found[0]
-        footage = joined(clip.spans, pieces, recipe.front_end, matcher.scoring.fusion)
+        footage = joined(pieces, recipe.front_end, matcher.scoring)
         calibrator = matcher.linker.calibrator
-        is_blind = all(calibrator.is_unrecognisable(track.template) for track in footage.tracks)
+        faces = (track.template for track in footage.tracks if track.is_face)
+        is_blind = all(map(calibrator.is_unrecognisable, faces))
         if is_blind and (advice := turning_advice(clip.path, recipe.detector)):
             notify(f"{clip.path}: {advice}")
         return decide(clip.path, footage, matcher, self._policy)
 
 
-def _elsewhere(gallery: Path, models: Path | None, piece: _Piece) -> _Found:
+def _elsewhere(
+    gallery: Path, models: Path | None, piece: Piece[_Job]
+) -> Footage | MediaError | None:
     """In another process, which reads the gallery for itself."""
-    fitted = _opened(gallery, models).fitted()
-    return piece.examined(fitted) if fitted.revision == piece.revision else None
+    return _examined(piece, _opened(gallery, models).fitted())
 
 
 _opened = lru_cache(maxsize=1)(Gallery)

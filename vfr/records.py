@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,10 @@ class Box(NamedTuple):
     def coincides(self, other: Box) -> bool:
         """Whether most of the smaller lies within the larger, so that they are of one face."""
         return self.shared_area(other) > 0.6 * min(self.area, other.area)
+
+    def is_near(self, other: Box) -> bool:
+        """Whether they are less than half this one's side apart."""
+        return Box.around(self.centre, 2 * self.side).shared_area(other) > 0
 
     def iou(self, other: Box) -> float:
         shared = self.shared_area(other)
@@ -112,6 +117,7 @@ class FaceSet:
     person: int  # people are numbered from 0, with none missing
     vectors: Floats  # (frames, D)
     augmented: Floats | None = None  # (frames, k, D): the same faces shifted, blurred, relit
+    conditions: Floats | None = None  # (frames, 3): as in a template
 
     @property
     def views(self) -> Floats:
@@ -132,6 +138,30 @@ class Detection:
 
     frame: Frame
     face: Face
+    glimpse: Floats  # a tiny picture of it: the product of two is their correlation
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """What is kept of one person's faces, for matching: a local model for each pose and light."""
+
+    means: Floats  # (models, D) weighted mean descriptors: the shorter, the more their faces vary
+    weights: Floats  # the total quality of each one's faces
+    conditions: Floats  # (models, 3): their mean turn, light and blur
+
+    @classmethod
+    def of(cls, mean: Floats, weight: float = 1.0, condition: Floats | None = None) -> Template:
+        """With one model, by default of sharp, frontal faces."""
+        conditions = np.zeros((1, 3)) if condition is None else condition[None]
+        return cls(mean[None], np.array([weight], float), conditions)
+
+    @property
+    def weight(self) -> float:
+        return float(self.weights.sum())
+
+    @cached_property
+    def mean(self) -> Floats:
+        return (self.weights / self.weight).astype(np.float32) @ self.means
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +173,12 @@ class Sample:
     vector: Floats  # for the scorer
     descriptor: Floats  # of unit length, for verification: is this the same person or not?
     quality: float  # from 0 to 1: its weight among its track's samples
+    condition: Floats | None = None  # as in a template
+    context: Floats | None = None  # the colours of hair and clothes, in a video
+
+    @property
+    def template(self) -> Template:
+        return Template.of(self.descriptor, self.quality, self.condition)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,12 +186,11 @@ class TrackChunk:
     """A bounded piece of a track. A long track leaves the chain as many."""
 
     track: int
-    shot: int
     trajectory: Floats  # a row a detection: time, then x, y, width and height in source pixels
     end: float
     samples: tuple[Sample, ...]
     is_last: bool
-    is_confirmed: bool = True
+    is_face: bool  # whether the detector has been sure of it so far
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,17 +200,22 @@ class Track:
     number: int
     shot: int
     end: float
-    weight: float  # the total quality of all its samples
     face_size: float  # the best face's side in pixels
     sharpness: float  # and its detail
     trajectory: Floats  # as in a chunk
-    template: Floats  # the samples' weighted mean descriptor: the shorter, the more they vary
+    template: Template
     portrait: bytes  # a small JPEG of the best face
     samples: tuple[Sample, ...] = ()  # a varied few, if any were asked for
     scores: Floats | None = None  # the scorer's, one a person, if it was scored
     crops: tuple[Snapshot, ...] = ()  # in place of `samples`, on its way into an index
-    # False for what is a face only if it joins a track of the next or the last piece of its clip.
-    is_confirmed: bool = True
+    context: Floats | None = None  # the mean of its samples'
+    # False if the detector was never sure. It then counts only as part of a person who is.
+    is_face: bool = True
+    link: float = 1.0  # the chance that it belongs with the tracks that it was linked to
+
+    @property
+    def weight(self) -> float:
+        return self.template.weight
 
     @property
     def start(self) -> float:

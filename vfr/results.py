@@ -58,6 +58,8 @@ class Appearance:
     id: str | None = None
     group: str | None = None
     confirmed: bool = False
+    # Whether the name rests on other appearances of the person, as this one shows too little.
+    inferred: bool = False
     likely: str | None = None  # whose it may be, if a search was asked for likely matches
 
     @property
@@ -79,6 +81,7 @@ class Appearance:
             "reason": self.reason,
             **({"id": self.id, "group": self.group} if self.id else {}),
             "confirmed": self.confirmed,
+            "inferred": self.inferred,
         }
 
     def times(self) -> dict[str, Any]:

@@ -1,57 +1,79 @@
-"""Film and television: the share of each person's time in view that gets their name."""
+"""Film and television: how much of the cast's time in view gets their name."""
 
 import json
+import runpy
 from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import vfr
 from measuring.bench import Bench, table
 
-# The labels are good to about half a second, so a name is wrong only beyond that.
-_STEP, _SLACK = 0.04, 0.5
+
+class Case(NamedTuple):
+    name: str
+    labels: dict[str, Any]
+    clip: Path
+    gallery: Path
+
+
+@cache
+def measures(data: Path) -> dict[str, Any]:
+    """The data set's own `score`, `found` and `cut_errors`."""
+    return runpy.run_path(str(data / "edited" / "edited.py"))
+
+
+def cases_of(bench: Bench) -> list[Case]:
+    """Each with its cast enrolled. One with no cast borrows the gallery before it."""
+    assert bench.edited is not None
+    cases: list[Case] = []
+    for name, labels in json.loads((bench.data / "edited" / "cases.json").read_bytes()).items():
+        gallery = bench.scratch / f"{name}.vfr" if labels["photos"] else cases[-1].gallery
+        if not gallery.exists():
+            vfr.enroll(bench.edited / name / "people", gallery, models=bench.models)
+        cases.append(Case(name, labels, bench.edited / name / "clip.mp4", gallery))
+    return cases
+
+
+def seconds_named(
+    data: Path, labels: dict[str, Any], results: Iterable[vfr.Identification]
+) -> tuple[float, float, float]:
+    """Named rightly, in view, and named while absent."""
+    said = [each.to_json() for result in results for each in result.appearances]
+    return measures(data)["score"](labels, said)
+
+
+def summary(seconds: Sequence[Sequence[float]]) -> tuple[float, float]:
+    """The mean share named over the cases with a cast, and the pooled share of wrong time."""
+    right, whole, wrong = np.transpose(seconds)
+    return np.mean(right[whole > 0] / whole[whole > 0]), wrong.sum() / whole.sum()
 
 
 def section(bench: Bench) -> str:
-    assert bench.edited is not None
-    cases = json.loads((bench.data / "edited" / "cases.json").read_text("utf-8"))
-    everybody, found = bench.scratch / "everybody.vfr", {}
-    for name in cases:
-        people, clip = bench.edited / name / "people", bench.edited / name / "clip.mp4"
-        vfr.enroll(people, own := bench.scratch / f"{name}.vfr", models=bench.models)
-        vfr.enroll(people, everybody, models=bench.models)
-        found[name] = [vfr.identify(clip, own, every_frame=each) for each in (False, True)]
-    rows, total = [], np.zeros((3, 3))
-    for name, case in cases.items():
-        results = [*found[name], vfr.identify(bench.edited / name / "clip.mp4", everybody)]
-        total += (seconds := np.array([seconds_named(case["in_view"], each) for each in results]))
-        appearances = results[0].appearances
-        strangers = len({each.label for each in appearances if not each.name})
-        slivers = sum(each.end - each.start < 0.15 for each in appearances)
-        rows.append([name, *_cells(seconds), strangers, slivers])
-    headers = ["Clip", "Face time", "Named", "Wrongly", "With `--every-frame`", "Wrongly"]
-    headers += ["All casts enrolled", "Wrongly", "Unknown labels", "Under 0.15 s"]
-    return table(headers, [*rows, ["**All**", *_cells(total), "", ""]])
-
-
-def seconds_named(in_view: dict[str, list[list[float]]], result: vfr.Identification) -> list[float]:
-    """In view, named rightly, and named wrongly."""
-    times = np.arange(_STEP / 2, (result.duration or 0) + 1, _STEP)
-
-    def during(spans: Iterable[Sequence[float]], slack: float = 0) -> np.ndarray:
-        inside = [(start - slack <= times) & (times < end + slack) for start, end in spans]
-        return np.any([times < 0, *inside], axis=0)
-
-    counts = np.zeros(3)
-    for name in {*in_view, *(each.name for each in result.appearances if each.name)}:
-        said = during((each.start, each.end) for each in result.appearances if each.name == name)
-        truth = in_view.get(name, [])
-        counts += np.sum([during(truth), said & during(truth), said & ~during(truth, _SLACK)], 1)
-    return (counts * _STEP).tolist()
-
-
-def _cells(seconds: np.ndarray) -> list[str]:
-    cells = [f"{seconds[0, 0]:.0f} s"]
-    for whole, right, wrong in seconds:
-        cells += [f"{right / whole:.1%}" if whole else "–", f"{wrong:.1f} s"]
-    return cells
+    rows, seconds, found, errors, strangers = [], [], [], 0, 0
+    for name, labels, clip, gallery in cases_of(bench):
+        usual = vfr.identify(clip, gallery)
+        said, has_cast = usual.to_json(), bool(labels["photos"])
+        (index := vfr.Index(bench.scratch / f"{name}.vfrx", gallery)).add(clip)
+        searched = [file for person in index.gallery.people() for file in index.search(person.name)]
+        every = [vfr.identify(clip, gallery, every_frame=True)] if has_cast else []
+        seconds.append([seconds_named(bench.data, labels, r) for r in ([usual], every, searched)])
+        whole, cells = seconds[-1][0][1], []
+        for right, _, wrong in seconds[-1]:
+            cells += [
+                f"{right / whole:.1%}" if whole else "–",
+                f"{wrong:.1f} s" if has_cast else "–",
+            ]
+        tracked = measures(bench.data)["found"](labels, said["appearances"])
+        cuts = sum(map(len, measures(bench.data)["cut_errors"](labels, said["shots"])))
+        unknown = len({each.label for each in usual.appearances if not each.name})
+        rows.append([name, *cells, f"{tracked:.1%}" if tracked else "–", cuts, unknown])
+        found += [tracked] * bool(whole)
+        errors, strangers = errors + cuts, strangers + unknown * bool(whole)
+    totals = (f"{share:.1%}" for way in zip(*seconds, strict=True) for share in summary(way))
+    rows.append(["**Twelve with a cast**", *totals, f"{np.mean(found):.1%}", errors, strangers])
+    headers = ["Clip", "Named", "Wrongly", "With `--every-frame`", "Wrongly", "By `search`"]
+    return table([*headers, "Wrongly", "Has a track", "Cut errors", "Unknown labels"], rows)

@@ -8,7 +8,7 @@ import numpy as np
 
 from vfr.archive import Index
 from vfr.archive.tracks import store_people
-from vfr.records import ClipInfo
+from vfr.records import ClipInfo, Template
 from vfr.store.index import Kept
 from vfr.vectors import unit
 
@@ -22,7 +22,8 @@ def add_strangers(index: Index, tracks: int, people: int) -> None:
     """
     rng, calibrator = np.random.default_rng(0), index.file.refreshed().linker.calibrator
     with index.file.database.writing() as tables:
-        real = unit(tables.templates(keys := tables.sample(10_000)))
+        keys = tables.sample(10_000)
+        real = unit(np.array([each.mean for each in tables.templates(keys)]))
         centre, model = real.mean(axis=0), tables.cover(tables.group(keys[0]))
         trust = len(real) / (len(real) + len(centre)) if len(real) > len(centre) else 0
         spread = (real - centre) * np.sqrt(trust / len(real))
@@ -39,7 +40,7 @@ def add_strangers(index: Index, tracks: int, people: int) -> None:
                 [10 * (number % _TRACKS_OF_A_FILE), 0, 0, 0, 0]
             )
             times = {"trajectory": trajectory, "end": trajectory[-1, 0] + 1}
-            return {replace(model, template=template.astype(np.float16), **times): ()}
+            return {replace(model, template=Template.of(template, model.weight), **times): ()}
 
         info = ClipInfo(False, (320, 240), 1000.0, frame_rate="25/1")
         for first in range(0, tracks, _TRACKS_OF_A_FILE):

@@ -6,6 +6,7 @@ import pytest
 import vfr
 from vfr.archive import Index, reading
 from vfr.demo import film, write_clip
+from vfr.pipeline import runner
 
 ALICE, BOB, CAROL = 5, 27, 34
 
@@ -43,7 +44,7 @@ def decoded(monkeypatch):
         return examine(path, *args, **options)
 
     monkeypatch.setattr(reading, "examine", counting)
-    monkeypatch.setattr(reading, "run_jobs", lambda work, jobs, **_: ((j, work(j)) for j in jobs))
+    monkeypatch.setattr(runner, "run_jobs", lambda work, jobs, **_: ((j, work(j)) for j in jobs))
     return names
 
 

@@ -13,12 +13,15 @@ from vfr.archive.said import Said
 from vfr.matching.regression import Regression
 from vfr.store.index import GroupRow
 
+MEANS = np.array([[1.0, 0]])
 # Its scores are minus the log of the share of strangers who reach them.
 MATCHER = SimpleNamespace(
     names=["ann"],
     calibrated=lambda probes, *_: np.array(probes[:, :1], float),
     calibrator=Regression({}),
-    templates=SimpleNamespace(owners=np.zeros(1, int), means=np.array([[1.0, 0]])),
+    templates=SimpleNamespace(
+        owners=np.zeros(1, int), means=MEANS, models=SimpleNamespace(means=MEANS)
+    ),
 )
 
 

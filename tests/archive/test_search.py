@@ -14,6 +14,7 @@ from vfr.archive import Index, naming
 from vfr.archive.tracks import store_people
 from vfr.demo import film, write_clip
 from vfr.matching.clustering import sketches_of
+from vfr.records import Template
 from vfr.store.database import Database
 from vfr.store.index import FORMAT, Tables
 from vfr.vectors import unit
@@ -94,7 +95,7 @@ def test_a_wrongly_joined_track_stays_its_owners(studio, index):
         store_people(
             tables,
             clip,
-            [{alice: (), replace(bob, weight=0.01): ()}],
+            [{alice: (), replace(bob, template=Template.of(bob.template.mean, 0.01)): ()}],
             index.gallery.recipe().linker.calibrator,
         )
     (found,) = by_file(index.search("alice"))["pair.mp4"].appearances

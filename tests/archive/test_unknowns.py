@@ -13,7 +13,7 @@ from vfr.archive.tracks import without
 from vfr.archive.trails import Trails
 from vfr.errors import StoreError
 from vfr.media import fingerprint
-from vfr.records import Snapshot, Track
+from vfr.records import Snapshot, Template, Track
 from vfr.store.database import Database
 from vfr.store.index import FORMAT
 
@@ -81,7 +81,12 @@ def traces(index, path):
         ((track, crops),) = tables.kept([member]).items()
         query = "SELECT sketch FROM sketches JOIN groups ON grp = id WHERE key = ?"
         sketch = tables.value(query, member.group)
-    blobs = [sketch, track.template.tobytes(), track.portrait, *(each.jpeg for each in crops)]
+    blobs = [
+        sketch,
+        track.template.means.astype("<f2").tobytes(),
+        track.portrait,
+        *(each.jpeg for each in crops),
+    ]
     runs = [blob[len(blob) * part // 4 :][:32] for blob in blobs for part in (2, 3)]
     return [each for each in runs if len(set(each)) > 12]
 
@@ -113,7 +118,7 @@ def test_an_index_that_was_not_named_is_asked_about_or_mentioned(index):
 
 def test_an_erased_face_goes_from_its_neighbours_crops():
     trajectory = np.array([[0.0, 100, 100, 50, 50], [4, 100, 100, 50, 50]])
-    track = Track(1, 0, 4, 1, 50, 1, trajectory, np.ones(2), b"")
+    track = Track(1, 0, 4, 50, 1, trajectory, Template.of(np.ones(2)), b"")
     passer_by = np.array([[0.0, 150, 100, 50, 50], [4, 550, 100, 50, 50]])
     crops = tuple(Snapshot(b"", None, time) for time in (0, 3))
     (left,) = without({track: crops}, Trails([passer_by])).values()

@@ -15,6 +15,7 @@ import vfr
 from tests.clips import corrupt
 from tests.command import CLASSIC, as_a_user, run
 from vfr.errors import StoreError
+from vfr.records import Template
 from vfr.store.cache import cache_folder
 
 pytestmark = pytest.mark.slow
@@ -151,7 +152,7 @@ def test_a_corrupt_gallery_is_right_or_refused(gallery):
         return (
             matcher.names,
             scores.tobytes(),
-            matcher.calibrated(matcher.templates.means).tobytes(),
+            matcher.calibrated([*map(Template.of, matcher.templates.means)]).tobytes(),
         )
 
     clean, expected, refused = gallery.path.read_bytes(), answers(), 0

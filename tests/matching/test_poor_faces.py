@@ -1,6 +1,7 @@
 """Faces that nobody could make out match nobody, and awkward ones are still known."""
 
 import shutil
+from collections import Counter
 
 import cv2
 import pytest
@@ -15,6 +16,7 @@ LFW = IMAGES / "lfw"
 SPOILT = {
     "soft": lambda image: cv2.GaussianBlur(image, (0, 0), 3),
     "blurred": lambda image: cv2.GaussianBlur(image, (0, 0), 5),
+    "smeared": lambda image: cv2.blur(image, (13, 13)),
     "upturned": lambda image: image[::-1],
 }
 
@@ -44,7 +46,7 @@ def sixteen(tmp_path_factory):
     return enrolled(tmp_path_factory.mktemp("sixteen"), 16, models=ARCFACE)
 
 
-@pytest.mark.parametrize("how", ["soft", "blurred"])
+@pytest.mark.parametrize("how", ["soft", "blurred", "smeared"])
 @pytest.mark.parametrize(
     ("recipe", "models"), [("neural", ARCFACE), ("neural", MODELS), ("classic", None)]
 )
@@ -66,13 +68,12 @@ def test_enrolment_says_why_it_refuses(tmp_path):
 def test_poor_faces_form_no_person(tmp_path, how):
     index = vfr.Index(tmp_path / "i.vfrx", tmp_path / "g.vfr", ARCFACE)
     index.add(copies(strangers(0, 24), tmp_path / "indexed", SPOILT[how]))
-    assert sum(len(each.appearances) for each in index.search()) >= 10
-    groups = index.unknowns()
-    if how == "upturned" and not groups:
-        return  # all are too poor for any group, so there is nobody to name
-    largest = max(groups, key=lambda group: len(group.files))
-    assert len(largest.files) <= 2
-    index.enroll(largest.id, "poor")
+    faces = [face for each in index.search() for face in each.appearances]
+    assert len(faces) >= 10
+    # A face that is too poor for any group is named by its own id.
+    ((largest, size),) = Counter(each.group or each.id for each in faces).most_common(1)
+    assert size <= 2
+    index.enroll(largest, "poor")
     others = copies(strangers(24, 24), tmp_path / "others", SPOILT[how])
     assert sum(bool(each.name) for each in vfr.identify_all(others, index.gallery)) <= 1
 

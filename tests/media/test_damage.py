@@ -47,8 +47,11 @@ def test_a_harmed_file_gives_what_is_left_and_says_so(name, harm, rate, copy_of,
     clip = open_clip(HARMS[harm](copy_of(name)))
     frames = list(clip.frames(rate))
     assert "damaged" in clip.damage and f"as far as {clip.duration:.1f} s" in clip.damage
-    assert [frame.time for frame in frames[:20]] == approx(np.arange(20) / RATE)
-    assert difference(frames[19].image, pictures[19]) < SAME
+    early = [frame for frame in frames if frame.time < 19.5 / RATE]
+    numbers = [round(frame.time * RATE) for frame in early]
+    assert [frame.time * RATE for frame in early] == approx(numbers)
+    assert np.diff([-1, *numbers, 20]).max() <= (5 if rate else 1)
+    assert difference(early[-1].image, pictures[numbers[-1]]) < SAME
 
 
 @pytest.mark.parametrize("box", [b"tfhd", b"trun"])

@@ -127,7 +127,7 @@ def test_a_frame_folder_plays_in_natural_order(tmp_path, pictures):
     assert (clip.size, clip.duration, clip.damage) == ((128, 96), 3, None)
     assert not clip.stills and not clip.is_photo
     sampled = [round(frame.time * 25) for frame in clip.frames(Pace())]
-    assert sampled == [*range(50), *range(52, 74, 3), 74]
+    assert sampled == [*range(0, 74, 3), 74]
 
 
 @pytest.mark.parametrize("bad", ["1.png", "3.png"])

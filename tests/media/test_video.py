@@ -46,8 +46,8 @@ def test_sampling_gives_some_of_the_very_same_frames(name, video):
     clip = open_clip(video(name))
     sampled = list(clip.frames(Pace()))
     times = [frame.time for frame in sampled]
-    assert times[:50] == list(every)[:50] and times[-1] == max(every)
-    assert 12 <= len(times) - 50 <= 19 and np.diff(times).max() < 0.2001
+    assert times[0] == 0 and times[-1] == max(every)
+    assert 24 <= len(times) <= 38 and np.diff(times).max() < 0.2001
     for frame in sampled:
         assert np.array_equal(frame.image, every[frame.time].image)
         assert frame.duration == approx(every[frame.time].duration)
@@ -246,7 +246,7 @@ def test_real_footage_is_read_whole():
     paths = [*VIDEO.glob("misc/*.flv"), *VIDEO.glob("misc/*.gif"), *find_probes([VIDEO / "grid"])]
     assert len(paths) > 10
     for clip in map(open_clip, paths):
-        assert len(list(clip.frames(Pace()))) > 20 and clip.damage is None
+        assert len(list(clip.frames(Pace()))) >= 5 * clip.duration > 5 and clip.damage is None
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 """What editing and odd recording do to footage, rebuilt from the GRID talkers."""
 
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import av
 import cv2
@@ -10,6 +10,7 @@ import pytest
 import vfr
 from tests.clips import write_video
 from tests.shared import ARCFACE, VIDEO, needs_shared
+from vfr.pipeline.cuts import Cuts
 
 pytestmark = [pytest.mark.slow, needs_shared]
 
@@ -22,13 +23,26 @@ def take(name):
         return [frame.to_ndarray(format="bgr24") for frame in container.decode(video=0)]
 
 
-@pytest.fixture(scope="module", params=["classic", "neural"])
-def gallery(request, tmp_path_factory):
-    path = tmp_path_factory.mktemp("talkers") / "g.vfr"
+def enrolled(folder, recipe):
     for name in ENROLLED:
         clip = min((VIDEO / "grid" / name).iterdir())
-        vfr.enroll(clip, path, name=name, recipe=request.param, models=ARCFACE)
-    return path
+        vfr.enroll(clip, folder / "g.vfr", name=name, recipe=recipe, models=ARCFACE)
+    return folder / "g.vfr"
+
+
+@pytest.fixture(scope="module")
+def classic(tmp_path_factory):
+    return enrolled(tmp_path_factory.mktemp("talkers"), "classic")
+
+
+@pytest.fixture(scope="module")
+def neural(tmp_path_factory):
+    return enrolled(tmp_path_factory.mktemp("talkers"), "neural")
+
+
+@pytest.fixture(params=["classic", "neural"])
+def gallery(request):
+    return request.getfixturevalue(request.param)
 
 
 def found(frames, gallery, folder, **how):
@@ -39,6 +53,10 @@ def dissolve(old, new, share):
     return cv2.addWeighted(old, 1 - share, new, share, 0)
 
 
+def fade(old, new, share):
+    return cv2.convertScaleAbs(old if share < 0.5 else new, alpha=abs(1 - 2 * share))
+
+
 def wipe(old, new, share):
     edge = round(share * old.shape[1])
     return np.hstack([new[:, :edge], old[:, edge:]])
@@ -46,13 +64,15 @@ def wipe(old, new, share):
 
 @pytest.mark.parametrize("stranger", TALKERS[6:])
 @pytest.mark.parametrize("known", ["talkerA", "talkerD"])
-@pytest.mark.parametrize("mix", [dissolve, wipe])
-def test_no_name_crosses_a_transition(gallery, tmp_path, mix, known, stranger):
+@pytest.mark.parametrize(
+    ("mix", "length"), [(dissolve, 25), (wipe, 25), (dissolve, 38), (wipe, 38), (fade, 38)]
+)
+def test_no_name_crosses_a_transition(gallery, tmp_path, mix, length, known, stranger):
     old, new = take(known), take(stranger)
-    frames = old[:50] + [mix(old[50 + n], new[n], n / 25) for n in range(25)] + new[25:]
-    appearances = found(frames, gallery, tmp_path)
+    between = [mix(old[n - length], new[n], n / length) for n in range(length)]
+    appearances = found(old[:-length] + between + new[length:], gallery, tmp_path)
     assert {each.name for each in appearances} == {known, None}
-    assert 1.9 <= max(each.end for each in appearances if each.name) <= 3.1
+    assert 2.9 - length / 25 <= max(each.end for each in appearances if each.name) <= 3.1
 
 
 @pytest.mark.parametrize("gain", [70, 255])
@@ -124,3 +144,106 @@ def test_a_blended_frame_at_a_cut_is_no_appearance(gallery, tmp_path):
     frames, _ = shots(30, 30)
     frames[30] = dissolve(frames[29], frames[31], 0.5)
     assert [each.name for each in found(frames, gallery, tmp_path)] == TALKERS[:2]
+
+
+def test_a_cut_in_the_dark_and_a_cut_to_white_are_on_their_frames(gallery, tmp_path):
+    rng = np.random.default_rng(0)
+    sets = [cv2.resize(rng.uniform(0, 1, (6, 8, 3)), (360, 288)) for _ in range(3)]
+    pictures = 22 * sets[0], 22 * sets[1], 255 - 25 * sets[2]
+    frames = [each.astype(np.uint8) for each in pictures for _ in range(27)]
+    clip = write_video(tmp_path / "c.mp4", frames, options={"sc_threshold": "0"})
+    assert vfr.identify(clip, gallery).shots == pytest.approx([0, 27 / 25, 54 / 25])
+
+
+def test_a_changing_caption_splits_nothing(gallery, tmp_path):
+    frames = take("talkerA")
+    for step, frame in enumerate(frames):
+        frame[-45:] = [(250, 250, 250), (0, 0, 160), (20, 20, 20)][step // 25]
+    result = vfr.identify(write_video(tmp_path / "c.mp4", frames), gallery)
+    assert (result.shots, [each.name for each in result.appearances]) == ((0,), ["talkerA"])
+
+
+def test_a_false_cut_drops_no_box(gallery, tmp_path, monkeypatch):
+    suspicions = cycle([False] * 4 + [True])
+    monkeypatch.setattr(Cuts, "step", lambda *_: next(suspicions))
+    (only,) = found(take("talkerA"), gallery, tmp_path)
+    assert (only.name, only.start, only.end) == ("talkerA", 0, pytest.approx(3))
+    assert np.diff(only.trajectory[:, 0]).max() <= 0.21
+
+
+@pytest.mark.parametrize("how", [{}, {"every_frame": True, "shortest": 0.05}])
+def test_a_missed_cut_carries_no_name_even_through_a_washed_out_frame(
+    gallery, tmp_path, monkeypatch, how
+):
+    monkeypatch.setattr(Cuts, "step", lambda *_: False)
+    old, new = take("talkerA")[:25], take("talkerH")[:25]
+    washed = cv2.add(dissolve(old[-1], new[0], 0.5) // 4, (185,) * 3)
+    result = vfr.identify(write_video(tmp_path / "c.mp4", [*old, washed, *new]), gallery, **how)
+    assert {each.name for each in result.appearances} == {"talkerA", None}
+    assert max(each.end for each in result.appearances if each.name) <= 1.05
+
+
+def test_a_missed_cut_carries_no_name_to_a_poor_face(neural, tmp_path, monkeypatch):
+    monkeypatch.setattr(Cuts, "step", lambda *_: False)
+    dim = [cv2.GaussianBlur(each // 4, (0, 0), 5) for each in take("talkerH")]
+    named, poor = found(take("talkerA") + dim, neural, tmp_path)
+    assert (named.name, named.end, poor.name) == ("talkerA", pytest.approx(3), None)
+
+
+def test_one_person_is_one_appearance_through_blur_shadow_and_a_bend(neural, tmp_path):
+    plain = take("talkerA")
+    blurred = [cv2.GaussianBlur(each, (0, 0), 5) for each in plain[:40]]
+    shaded = [cv2.convertScaleAbs(each, alpha=0.3) for each in plain[:40]]
+    bent = [each.copy() for each in plain[:45]]
+    for frame in bent:
+        frame[70:250, 110:260] = frame[60, 180]
+    (only,) = found(plain + blurred + shaded + plain[:10] + bent + plain, neural, tmp_path)
+    assert (only.name, only.start, only.end) == ("talkerA", 0, pytest.approx(11.4))
+
+
+@pytest.mark.parametrize("blur", [0, 4])
+def test_a_stranger_in_the_same_clothes_and_place_gets_no_name(neural, tmp_path, blur):
+    known, other = take("talkerA")[:30], take("talkerC")[:30]
+    swapped = [each.copy() for each in known]
+    for frame, stranger in zip(swapped, take("talkerH"), strict=False):
+        face = stranger[100:240, 115:250]
+        frame[100:240, 115:250] = cv2.GaussianBlur(face, (0, 0), blur) if blur else face
+    names = [each.name for each in found(known + other + swapped, neural, tmp_path)]
+    assert names == ["talkerA", "talkerC", None]
+
+
+def test_a_files_first_seconds_are_read_like_any_others(neural, tmp_path):
+    shot = take("talkerA")[:40]
+    blank = [np.zeros_like(shot[0])] * 110
+    first, later = found(shot + blank + shot, neural, tmp_path)
+    assert abs(len(first.trajectory) - len(later.trajectory)) <= 2
+
+
+def test_a_person_shown_twice_is_one_group_and_no_stranger(neural, tmp_path):
+    plain, twice = take("talkerA")[:30], take("talkerA")[30:60]
+    for frame in twice:
+        frame[:115, -110:] = cv2.resize(frame[:, 45:-45], (110, 115), interpolation=cv2.INTER_AREA)
+    index = vfr.Index(tmp_path / "i.vfrx", neural)
+    index.add([write_video(tmp_path / f"{n}.mp4", own) for n, own in enumerate((plain, twice))])
+    seen = [each for file in index.search() for each in file.appearances]
+    assert sorted(str(each.name) for each in seen) == ["None", "talkerA", "talkerA"]
+    (group,) = {each.group for each in seen}
+    assert index.unknowns() == [] and not any(group in each.label for each in seen)
+
+
+def test_lasting_poor_faces_are_people_of_their_own(neural, tmp_path):
+    index = vfr.Index(tmp_path / "i.vfrx", neural)
+    for name in TALKERS[6:8]:
+        small = [cv2.resize(each, (72, 58), interpolation=cv2.INTER_AREA) for each in take(name)]
+        index.add(write_video(tmp_path / f"{name}.mp4", small * 2))
+    assert [(len(each.files), round(each.seconds)) for each in index.unknowns()] == [(1, 6)] * 2
+
+
+def test_watching_names_poorer_visits_after_a_very_good_one(neural):
+    recogniser, clear = vfr.Recogniser(neural), take("talkerA")[:36:3]
+    empty, frames = clear[0].copy(), []
+    empty[60:260, 100:270] = empty[30, 30]
+    for blur in (0.1, 2, 3, 2.5):
+        frames += [cv2.GaussianBlur(each, (0, 0), blur) for each in clear] + [empty] * 16
+    events = [e for at, frame in enumerate(frames) for e in recogniser.push(frame, at / 8)]
+    assert [each.name for each in events if each.event == "leave"] == ["talkerA"] * 4

@@ -14,7 +14,7 @@ from vfr import identifier
 from vfr.archive import reading
 from vfr.demo import film
 from vfr.media import Pace, open_clip
-from vfr.pipeline import pieces
+from vfr.pipeline import pieces, runner
 
 NAMES = "person05", "person27", "person34"
 KEYS = {"g": "50", "sc_threshold": "0"}  # every 2 s, whatever the picture does
@@ -38,16 +38,13 @@ def short_pieces(monkeypatch):
 
 
 def assert_same(ours, theirs):
-    """Cuts are exact. A take-over with no cut lies somewhere between two examined frames."""
     assert (ours.status, ours.shots) == (theirs.status, pytest.approx(theirs.shots))
     assert ours.duration == pytest.approx(theirs.duration, abs=1e-3 if ours.is_whole else 0.21)
     pairs = (
         sorted((e.name or "", e.start, e.end) for e in own.appearances) for own in (ours, theirs)
     )
     for (name, *times), (other, *expected) in zip(*pairs, strict=True):
-        assert name == other
-        for time, wanted in zip(times, expected, strict=True):
-            assert time == pytest.approx(wanted, abs=1e-3 if wanted in theirs.shots else 0.21)
+        assert (name, times) == (other, pytest.approx(expected, abs=1e-3))
 
 
 def in_one_pass(clip, gallery):
@@ -108,7 +105,7 @@ def test_a_stopped_index_goes_on_within_a_file(demo, frames, short_pieces, tmp_p
         return examine(*arguments, **how)
 
     monkeypatch.setattr(reading, "examine", stopping)
-    monkeypatch.setattr(reading, "run_jobs", lambda work, jobs, **_: ((j, work(j)) for j in jobs))
+    monkeypatch.setattr(runner, "run_jobs", lambda work, jobs, **_: ((j, work(j)) for j in jobs))
     index = vfr.Index(tmp_path / "index.vfrx", demo / "gallery.vfr")
     with pytest.raises(KeyboardInterrupt):
         index.add(clip)

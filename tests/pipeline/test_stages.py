@@ -1,5 +1,8 @@
 import json
+from itertools import pairwise
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,53 +10,89 @@ from hypothesis import strategies as st
 
 from vfr.errors import SettingsError
 from vfr.gallery.recipe import RECIPES, Recipe
+from vfr.media import Pace
 from vfr.pipeline.accumulate import most_varied, thinned
-from vfr.pipeline.cuts import Cuts
+from vfr.pipeline.cuts import Cuts, Thumbnail, jump_among
+from vfr.pipeline.detect import Finder
 from vfr.pipeline.track import PATIENCE, Tracker
-from vfr.records import Box, Face, Sample, Track
+from vfr.records import Box, Detection, Face, Frame, Sample, Track
 from vfr.scorers import SCORERS
 
 
-def cuts_in(levels):
-    cuts = Cuts()
-    pictures = (np.full((9, 9, 3), level, np.uint8) for level in levels)
-    return [step for step, picture in enumerate(pictures) if cuts.step(picture, step / 8)]
+def picture(seed, shift=0, light=1.0):
+    blotches = np.random.default_rng(seed).uniform(0, 200, (9, 16, 3))
+    return (light * np.roll(cv2.resize(blotches, (320, 180)), shift, axis=1)).astype(np.uint8)
 
 
-def test_cuts_are_jumps_and_not_steady_motion():
-    assert cuts_in([0, 1, 2, 40, 41, 42, 55, 56]) == [0, 3, 6]
-    assert cuts_in([0, 10, 20, 30, 42, 54, 66]) == [0]
+def cuts_in(pictures):
+    cuts, pairs = Cuts(), pairwise(map(Thumbnail.of, pictures))
+    return [step for step, pair in enumerate(pairs, start=1) if cuts.step(*pair)]
+
+
+@pytest.mark.parametrize("light", [1, 0.12])
+def test_cuts_are_jumps_and_not_steady_motion(light):
+    assert cuts_in(
+        picture(seed, at, light) for at, seed in enumerate([0, 0, 0, 1, 1, 1, 2, 3])
+    ) == [3, 6, 7]
+    pan = [picture(0, 20 * at, light) for at in range(9)]
+    assert cuts_in(pan) == []
+    assert jump_among([old.change(new) for old, new in pairwise(map(Thumbnail.of, pan))]) is None
+
+
+def test_a_caption_or_a_change_of_light_is_no_cut():
+    captioned = picture(0)
+    captioned[130:170] = 255
+    assert cuts_in([picture(0), captioned, picture(0), picture(0, light=0.4)]) == []
+
+
+def seen(box, score=1.0, time=0.0, looks=(1.0, 0.0)):
+    return Detection(Frame(None, time), Face(Box(*box), score), np.array(looks))
 
 
 @given(st.lists(st.lists(st.tuples(st.floats(0, 200), st.floats(10, 80)), max_size=5), max_size=8))
 def test_the_tracker_gives_every_face_one_track_and_ends_them_all(frames):
-    tracker, seen = Tracker(), set()
+    tracker, numbers = Tracker(), set()
     for step, places in enumerate(frames):
-        faces = [Face(Box(x, 0, side, side)) for x, side in places]
-        linked = tracker.step(faces, step / 8)
+        faces = [seen((x, 0, side, side), time=step / 8) for x, side in places]
+        linked = tracker.step(faces)
         assert sorted(map(id, linked.values())) == sorted(map(id, faces))
-        seen |= linked.keys()
-    assert set(tracker.expire()) == seen
+        numbers |= linked.keys()
+    assert set(tracker.expire()) == numbers
 
 
-def test_a_weak_detection_starts_no_track_and_must_fit_one_closely():
+def test_a_weak_detection_starts_no_track_and_must_look_like_the_one_that_it_goes_on():
     def linked(*faces):
         tracker = Tracker(strong=0.7)
-        tracker.step([Face(Box(0, 0, 50, 50), 0.9)], 0)
-        return tracker.step(faces, 0.1)
+        tracker.step([seen((0, 0, 50, 50), 0.9)])
+        return tracker.step(faces)
 
-    weak, strong = ([Face(Box(x, 0, 50, 50), score) for x in range(200)] for score in (0.6, 0.8))
-    reach = [sum(1 in linked(face) for face in faces) for faces in (weak, strong)]
-    assert 0 < reach[0] < reach[1] < 200
+    weak, strong = ([seen((x, 0, 50, 50), score, 0.1) for x in range(200)] for score in (0.6, 0.8))
     assert linked(weak[-1]) == {} and linked(strong[-1]) == {2: strong[-1]}
-    assert linked(weak[0], strong[5]) == {1: strong[5]}
+    assert linked(weak[5]) == {1: weak[5]} and linked(weak[0], strong[5]) == {1: strong[5]}
+    wall, turned = (seen((5, 0, 50, 50), score, 0.1, (0.0, 1.0)) for score in (0.6, 0.8))
+    assert linked(wall) == {} and linked(turned) == {1: turned}
 
 
 def test_patience_is_in_seconds():
     tracker = Tracker()
-    tracker.step([Face(Box(0, 0, 50, 50))], 0)
+    tracker.step([seen((0, 0, 50, 50))])
     assert tracker.expire(PATIENCE - 0.1) == []
     assert tracker.expire(PATIENCE + 0.1) == [1]
+
+
+@pytest.mark.parametrize("shortest", [0.2, 0.5, 1.5])
+def test_all_of_a_picture_is_scanned_within_the_shortest_time_though_nothing_moves(shortest):
+    pace, image, times = Pace(shortest), picture(0), []
+
+    def scan(part, *_, **__):
+        times.extend([time] * (part is image))
+        return []
+
+    detector = SimpleNamespace(scan=scan, smallest_face=lambda *_: 12, weak=0.5)
+    finder = Finder(detector, pace.scan, stills=False)
+    for time in np.arange(0, 12, pace.longest_gap * 0.99):
+        finder.step(Frame(image, time), [])
+    assert np.diff([0, *times, 12]).max() <= shortest
 
 
 def test_the_samples_kept_are_good_and_unlike_each_other():
@@ -92,7 +131,9 @@ def test_a_setting_that_two_parts_have_needs_its_parts_name():
 @pytest.mark.parametrize("count", [10, 600, 5000])
 def test_thinning_leaves_faces_however_many_tracks_share_them(count):
     sample = Sample(0.0, None, np.ones(2), np.ones(2), 1.0)
-    tracks = [Track(n, n, 1, 1, 9, 1, None, None, b"", (sample,) * 30) for n in range(count)]
+    tracks = [
+        Track(n, n, 1, 9, 1, None, sample.template, b"", (sample,) * 30) for n in range(count)
+    ]
     for _ in range(2):
         tracks = thinned(tracks, 128)
         assert 115 <= sum(len(track.samples) for track in tracks) <= 128

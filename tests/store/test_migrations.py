@@ -1,4 +1,4 @@
-"""Files that release 0.1.0 wrote, run from the repository's history, open whole."""
+"""Files that each earlier release wrote, run from the repository's history, open whole."""
 
 import json
 import os
@@ -20,7 +20,7 @@ import vfr
 from tests.clips import write_photo
 from tests.command import as_a_user, run
 from tests.shared import ARCFACE, needs_shared
-from tests.store.release_1 import answers
+from tests.store.release import answers
 from vfr.demo import film, write_clip
 from vfr.errors import StoreError, VfrWarning
 from vfr.gallery import derived
@@ -28,7 +28,8 @@ from vfr.store import database
 from vfr.store.index import FORMAT
 
 pytestmark = pytest.mark.slow
-RELEASE_1 = "170639e"
+RELEASES = {1: "170639e", 2: "22f554e"}  # by format
+RECIPES = "classic", pytest.param("neural", marks=needs_shared)
 ZOE, BOB, CAROL, EVE, DAN = 5, 27, 34, 22, 10
 
 
@@ -39,11 +40,15 @@ def take(person):
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
-    words = "git", "-C", Path(__file__).parents[2], "archive", RELEASE_1, "vfr"
-    if not shutil.which("git") or (done := subprocess.run(words, capture_output=True)).returncode:
-        pytest.skip("needs the repository's history")
-    with tarfile.open(fileobj=BytesIO(done.stdout)) as archive:
-        archive.extractall(folder / "release")
+    for number, commit in RELEASES.items():
+        words = "git", "-C", Path(__file__).parents[2], "archive", commit, "vfr"
+        if (
+            not shutil.which("git")
+            or (done := subprocess.run(words, capture_output=True)).returncode
+        ):
+            pytest.skip("needs the repository's history")
+        with tarfile.open(fileobj=BytesIO(done.stdout)) as archive:
+            archive.extractall(folder / f"release{number}")
     for name, person in (("Zoë", ZOE), ("bob", BOB), ("eve", EVE)):
         write_clip(folder / "people" / f"{name}.mp4", take(person))
     clips = {"zoe": take(ZOE), "zoe-again": take(ZOE)[5:], "carol": take(CAROL), "dan": take(DAN)}
@@ -58,16 +63,19 @@ def source(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=["classic", pytest.param("neural", marks=needs_shared)])
-def released(request, source, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    if request.param == "neural" and not find_spec("onnxruntime"):
+def written_by(release, recipe, source, folder):
+    if (release, recipe) == (1, "neural") and not find_spec("onnxruntime"):
         pytest.skip("that release needs onnxruntime")
-    script, models = Path(__file__).with_name("release_1.py"), ARCFACE.absolute()
-    environment = os.environ | {"PYTHONPATH": str(source / "release"), "ORT_DISABLE_TELEMETRY": "1"}
-    words = sys.executable, "-W", "ignore", script, source, folder, request.param, models
+    script, path = Path(__file__).with_name("release.py"), source / f"release{release}"
+    environment = os.environ | {"PYTHONPATH": str(path), "ORT_DISABLE_TELEMETRY": "1"}
+    words = sys.executable, "-W", "ignore", script, source, folder, recipe, ARCFACE.absolute()
     subprocess.run(words, env=environment, check=True)
     return folder
+
+
+@pytest.fixture(scope="module", params=RECIPES)
+def released(request, source, tmp_path_factory):
+    return written_by(1, request.param, source, tmp_path_factory.mktemp(request.param))
 
 
 @pytest.fixture
@@ -100,11 +108,23 @@ def test_they_open_whole_and_give_the_same_answers(old, released, source):
         assert_whole(old, released, source)
     assert sql(old / "gallery.vfr", "SELECT json FROM settings WHERE key = 'offset'") == [(offset,)]
     assert sql(old / "gallery.vfr", "SELECT * FROM crops") == crops
-    for name in ("gallery.vfr", "index.vfrx"):
-        assert sql(old / name, "PRAGMA user_version") == [(2,)]
+    for name, number in (("gallery.vfr", 2), ("index.vfrx", 3)):
+        assert sql(old / name, "PRAGMA user_version") == [(number,)]
         assert b"class" not in (old / name).read_bytes().replace(b"classic", b"")
     with database.Database(old / "index.vfrx", FORMAT).reading() as tables:
         assert {tables.info(clip).shots for clip in tables.clips()} == {None}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_format_2_opens_whole_with_its_corrections(source, tmp_path, recipe):
+    written_by(2, recipe, source, tmp_path)
+    index = tmp_path / "index.vfrx"
+    queries = "SELECT * FROM crops", "SELECT * FROM annotations", "SELECT key, said FROM members"
+    before = [sql(index, each) for each in queries]
+    assert sql(index, "PRAGMA user_version") == [(2,)]
+    assert_whole(tmp_path, tmp_path, source)
+    assert [sql(index, each) for each in queries] == before and all(before)
+    assert sql(index, "PRAGMA user_version") == [(3,)]
 
 
 def test_their_crops_still_rebuild_and_enrol(old):

@@ -12,7 +12,7 @@ from vfr.archive.naming import Naming
 from vfr.archive.places import placed
 from vfr.archive.said import Said
 from vfr.errors import NotFoundError
-from vfr.matching.assignment import Assignment, Decision, Policy, exclusive, flaw
+from vfr.matching.assignment import Assignment, Decision, Policy, exclusive, flaw, shared
 from vfr.matching.linking import Cluster
 from vfr.matching.timeline import appearance, identification, runs
 from vfr.records import Track
@@ -165,22 +165,23 @@ class Catalogue:
     ) -> Iterator[Entry]:
         """Of one clip. Each face comes with whom it matches by itself."""
         naming, parts, members = self.naming, defaultdict[_Part, list[Track]](list), {}
+        matched: dict[Track, str | None] = {}
         for member, track, own in faces:
-            members[track] = member
+            members[track], matched[track] = member, None if own is None else naming.names[own]
             said = naming.said(member.said)
             is_stray = own is not None and self._is_stray(own, said, rows[member.group])
             parts[_Part(member.group, said, own if is_stray else None)].append(track)
         clusters = {Cluster(tuple(tracks)): part for part, tracks in parts.items()}
         decide: Callable[..., Decision] = self._decision if named else lambda *_: Decision()
         assignments = [
-            Assignment(track, cluster, decision)
+            Assignment(track, cluster, shared(decision, track, matched[track]))
             for cluster, part in clusters.items()
             for decision in [decide(cluster, part, rows[part.group])]
             for track in cluster.tracks
         ]
         if naming.matcher:
             assignments.sort(key=lambda each: (-each.decision.log_odds, -each.track.weight))
-            assignments = list(exclusive(assignments, naming.matcher, Policy()))
+            assignments = list(exclusive(assignments, naming.matcher))
         for run in runs(assignments, by_cluster=True):
             part, own_members = clusters[run[0].cluster], tuple(members[each.track] for each in run)
             yield self._entry(run, own_members, rows[part.group])
@@ -214,8 +215,11 @@ class Catalogue:
     ) -> Entry:
         decision = max(run, key=lambda each: each.track.weight).decision
         group = None if row.is_poor else row.key
+        # A mirror image is in its person's group, and must not make a stranger of them.
+        is_twin = decision.reason is Reason.TOO_CLOSE and bool(self.naming.decision(row).name)
+        stranger = APPEARANCE + members[0].key if is_twin else row.key
         shown = replace(
-            appearance(run, decision.name or f"unknown {group or ''}".strip()),
+            appearance(run, decision.name or f"unknown {stranger}"),
             id=APPEARANCE + members[0].key,
             group=group,
             confirmed=decision.log_odds == np.inf,

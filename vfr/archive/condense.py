@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from vfr.features.templates import clustered
+from vfr.gallery.enrolment import conditions_of
 from vfr.gallery.recipe import Recipe
 from vfr.pipeline.accumulate import most_varied
 from vfr.pipeline.crop import from_snapshot, placed, quality, to_snapshot
@@ -26,7 +28,10 @@ def with_crops(tracks: Sequence[Track], recipe: Recipe) -> tuple[Track, ...]:
             crops = tuple(to_snapshot(s.crop, s.time) for s in track.samples if s in chosen)
             yield replace(track, samples=(), crops=crops)
 
-    return tuple(track for each in recipe.linker.link(tracks) for track in packed(each.tracks))
+    # Whether a track is a face may yet be settled by another piece of its clip.
+    people = recipe.linker.link([replace(each, is_face=True) for each in tracks])
+    crops = {track.number: track.crops for each in people for track in packed(each.tracks)}
+    return tuple(replace(each, samples=(), crops=crops[each.number]) for each in tracks)
 
 
 def condensed(tracks: Sequence[Track], recipe: Recipe) -> list[Kept]:
@@ -42,15 +47,17 @@ def condensed(tracks: Sequence[Track], recipe: Recipe) -> list[Kept]:
 
 def redescribed(kept: Kept, recipe: Recipe, *, is_photo: bool) -> list[Kept]:
     """A clip's tracks by person, from their crops. Those that `recipe` cannot see are left out."""
-    crops: Kept = {}
+    tracks = []
     for track, snapshots in kept.items():
         usable = placed(snapshots, recipe.detector)
         if seen := usable or placed([_from_portrait(track)], recipe.detector):
             _, rows = recipe.front_end.describe(list(map(from_snapshot, seen)), stills=is_photo)
-            template = np.average(rows, axis=0, weights=[quality(each.face) for each in seen])
-            crops[replace(track, template=template.astype(np.float32))] = usable
-    clusters = recipe.linker.link(list(crops))
-    return [{_slim(track): crops[track] for track in each.tracks} for each in clusters]
+            # The crops are a few of its faces, and stand for them all.
+            weights = np.array([quality(each.face) for each in seen])
+            weights *= track.weight / weights.sum()
+            template = clustered(rows, weights, conditions_of(seen, recipe))
+            tracks.append(replace(track, template=template, crops=usable))
+    return [{_slim(t): t.crops for t in each.tracks} for each in recipe.linker.link(tracks)]
 
 
 def faces_to_enrol(kept: Kept, recipe: Recipe) -> Sequence[Snapshot]:
@@ -62,8 +69,8 @@ def faces_to_enrol(kept: Kept, recipe: Recipe) -> Sequence[Snapshot]:
 def _slim(track: Track) -> Track:
     rows = track.trajectory
     _, firsts = np.unique((rows[:, 0] - track.start) // _TRAJECTORY_STEP_SECONDS, True)
-    rows, template = rows[np.union1d(firsts, len(rows) - 1)], track.template.astype(np.float16)
-    return replace(track, trajectory=rows, template=template, crops=(), scores=None)
+    rows = rows[np.union1d(firsts, len(rows) - 1)]
+    return replace(track, trajectory=rows, crops=(), scores=None, context=None)
 
 
 def _from_portrait(track: Track) -> Snapshot:

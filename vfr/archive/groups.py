@@ -2,22 +2,29 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 
 import numpy as np
 
+from vfr.features.templates import pooled
 from vfr.matching.assignment import flaw
 from vfr.matching.calibration import Calibrator
-from vfr.matching.clustering import Clustering, sketches_of
+from vfr.matching.clustering import TOGETHER, Clustering, sketches_of
 from vfr.matching.likelihood import HALF_NOISE
 from vfr.matching.linking import Cluster
 from vfr.matching.timeline import goes_on
-from vfr.records import Track
+from vfr.records import Template, Track
 from vfr.store.index import GroupRow, Tables
+from vfr.vectors import unit
 
 # Frames of one clip share their light and lens, so together they weigh no more than a good photo.
 _MOST_OF_A_CLIP = 1.0
+# However poor a face is, somebody who is in view for so many seconds is worth a name.
+_NOTICED = 3.0
+# Groups stay merged as an index grows, so a young one is held to the standard of so many.
+_GROWN = 100
 _TEMPLATES_AT_HAND = 4096
 
 
@@ -38,14 +45,13 @@ def settle(
             for _, own in groupby(members, key=lambda each: each.clip)
         ]
         clusters = [Cluster(tuple(own)) for own in clips]
-        shares = np.minimum([each.weights.sum() for each in clusters], _MOST_OF_A_CLIP)
-        template = np.average([each.template for each in clusters], 0, shares).astype(np.float32)
-        weight, seconds = float(shares.sum()), sum(_seconds(each.tracks) for each in clusters)
+        template = pooled([_as_one(each.template, calibrator) for each in clusters])
+        weight, seconds = template.weight, sum(_seconds(each.tracks) for each in clusters)
         is_poor = weight < HALF_NOISE or all(map(flaw, clusters))
-        is_poor = is_poor or calibrator.is_unrecognisable(template)
+        is_poor = (is_poor or calibrator.is_unrecognisable(template)) and seconds < _NOTICED
         _, cover = max((track.weight, id) for own in clips for track, id in own.items())
         row = GroupRow(key, len(members), seconds, weight, is_poor, cover)
-        tables.set_group(row, template, sketches_of(template), offer=offer)
+        tables.set_group(row, template, sketches_of(template.mean), offer=offer)
 
 
 def regroup(tables: Tables, calibrator: Calibrator) -> None:
@@ -58,11 +64,11 @@ def regroup(tables: Tables, calibrator: Calibrator) -> None:
     places = [at for at, key in enumerate(keys) if not rows[key].is_poor and key not in closed]
     groups, companions = [rows[keys[at]] for at in places], cache(tables.companions)
 
-    def are_two(few: list[int], many: list[int]) -> bool:
-        ours, theirs = ({groups[at].key for at in own} for own in (few, many))
+    def evidence(one: list[int], other: list[int]) -> float:
+        ours, theirs = ({groups[at].key for at in own} for own in sorted((one, other), key=len))
         if ours & settled and theirs & settled:
-            return True
-        return any(not theirs.isdisjoint(companions(key)) for key in ours)
+            return -np.inf
+        return TOGETHER * any(not theirs.isdisjoint(companions(key)) for key in ours)
 
     def seniority(at: int) -> tuple[object, ...]:
         """The first keeps its id. Among new ones, the order of indexing has no say."""
@@ -71,10 +77,11 @@ def regroup(tables: Tables, calibrator: Calibrator) -> None:
 
     clustering = Clustering(
         sketches[places],
-        np.array([each.weight for each in groups], np.float32),
         lru_cache(_TEMPLATES_AT_HAND)(lambda at: tables.templates([groups[at].key])[0]),
-        are_two,
-        calibrator,
+        evidence,
+        calibrator.across_clips(),
+        calibrator.grouping_rate,
+        _GROWN,
     )
     for own in clustering.clusters(at for at, each in enumerate(groups) if each.key in pending):
         if len(own) > 1:
@@ -82,6 +89,13 @@ def regroup(tables: Tables, calibrator: Calibrator) -> None:
             for key in others:
                 tables.join_groups(key, first)
             settle(tables, [first], calibrator)
+
+
+def _as_one(template: Template, calibrator: Calibrator) -> Template:
+    """A clip's faces, counted as one photo is."""
+    weights = template.weights * min(_MOST_OF_A_CLIP / template.weight, 1)
+    means = unit(template.means) if calibrator.bears_pose else template.means
+    return replace(template, means=means, weights=weights)
 
 
 def _seconds(tracks: Sequence[Track]) -> float:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vfr.archive.said import Said, Statements
-from vfr.matching.assignment import CLEAR_LEAD, Decision, Policy, judge
+from vfr.matching.assignment import CLEAR_LEAD, Decision, Policy, by_themselves, judge
 from vfr.matching.clustering import sketches_of
 from vfr.matching.linking import Cluster
 from vfr.matching.matcher import Matcher
@@ -97,7 +97,7 @@ class Naming:
         )
 
     def name(self, group: GroupRow) -> str | None:
-        """That of `decision`, but for the scorer's veto, and far quicker."""
+        """That of `decision`, unless a scorer ranks another first, and far quicker."""
         match = self.matches([group])[0] if self.matcher else None
         return (
             self.names[match.person] if match and match.is_clear and self.is_sure(group) else None
@@ -138,24 +138,17 @@ class Naming:
         """Whom each track by itself matches best in the gallery, if it matches anybody."""
         if self.matcher is None:
             return [None] * len(tracks)
-        found: list[int | None] = []
-        for own in self._batches(tracks):
-            templates = np.array([each.template for each in own], np.float32)
-            scores = self.matcher.calibrated(templates, np.array([each.weight for each in own]))
-            passes = scores.max(axis=1) >= self.matcher.calibrator.threshold(self._rate)
-            found += [
-                int(row.argmax()) if ok else None for row, ok in zip(scores, passes, strict=True)
-            ]
-        return found
+        found = by_themselves(tracks, self.matcher, self._rate)
+        return [None if person < 0 else person for person in found]
 
     def judged(self, cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
         """With calibrated scores. An index keeps no vectors, so the template stands in for them."""
-        template, length = cluster.template.astype(np.float32), self._vector_length
+        mean, length = cluster.template.mean, self._vector_length
         # The scorer has not seen what was confirmed.
-        if length and matcher is self.matcher:
-            scores = matcher.scoring.score(length * template[None], np.ones(1), template)
+        if length and matcher.ranks and matcher is self.matcher:
+            scores = matcher.scoring.score(length * mean[None], np.ones(1), mean)
         else:
-            scores = matcher.calibrated(template[None])[0]
+            scores = matcher.calibrated([cluster.template])[0]
         tracks = tuple(replace(each, scores=scores) for each in cluster.tracks)
         decision = judge(replace(cluster, tracks=tracks), matcher, policy)
         shown = (each for each in decision.matches if each.name)
@@ -163,7 +156,7 @@ class Naming:
         return replace(decision, candidates=tuple(ranked))
 
     def _batches[Item](self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-        step = max(_MOST_VALUES // max(self._taught.templates.means.shape), 1)
+        step = max(_MOST_VALUES // max(self._taught.templates.models.means.shape), 1)
         return (items[start : start + step] for start in range(0, len(items), step))
 
     def _decided(self, group: GroupRow, gallery: Matcher) -> Decision:
@@ -172,9 +165,7 @@ class Naming:
             best = Candidate(self.names[match.person], match.score, self.confidence(match))
             return Decision((best,) * math.isfinite(best.score))
         cover = self._tables.cover(group)
-        pooled = replace(
-            cover, template=self._tables.templates([group.key])[0], weight=group.weight
-        )
+        pooled = replace(cover, template=self._tables.templates([group.key])[0])
         if said.person is not None:
             others: Iterable[int] = set(range(len(self.names))) - {said.person}
             policy = Policy(closed_set=True)
@@ -229,13 +220,10 @@ class Naming:
 
     def _match(self, groups: Sequence[GroupRow], gallery: Matcher) -> None:
         templates = self._tables.templates(each.key for each in groups)
-        weights, said = (
-            np.array([each.weight for each in groups]),
-            [self.said_of(each.key) for each in groups],
-        )
+        said = [self.said_of(each.key) for each in groups]
 
         def against(matcher: Matcher) -> list[Match]:
-            scores, calibrator = matcher.calibrated(templates, weights), matcher.calibrator
+            scores, calibrator = matcher.calibrated(templates), matcher.calibrator
             for row, own in zip(scores, said, strict=True):
                 row[list(own.others)] = -np.inf
             padded = np.c_[scores, np.full(len(scores), -np.inf)]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +15,11 @@ from vfr.errors import MediaError
 from vfr.gallery.enrolment import face_sets, main_subject
 from vfr.gallery.recipe import Recipe
 from vfr.matching.matcher import Exhaustive, Matcher
-from vfr.matching.templates import Templates
+from vfr.matching.models import Models
+from vfr.matching.templates import Templates, template_of
 from vfr.media.names import find_name, name_recordings
 from vfr.media.paths import AnyPath, absolute, as_path, is_address
-from vfr.records import FaceSet, Floats, Track
+from vfr.records import FaceSet, Template, Track
 from vfr.scorers.cosine import Cosine
 from vfr.store.index import Kind, Tables
 
@@ -116,18 +117,20 @@ def _among_cohort(name: str, subject: FaceSet, tables: Tables, recipe: Recipe) -
     """
     # Enrolled people may be augmented, and then an index's faces, which are not, are no peers.
     others = [] if recipe.options.variants else _cohort(subject, tables, recipe)
-    sets = [subject, *(FaceSet(n, each[None]) for n, each in enumerate(others, start=1))]
+    sets = [subject, *(FaceSet(n, each.mean[None]) for n, each in enumerate(others, start=1))]
     scoring = Exhaustive(Cosine().fit(sets), "mean")
-    return recipe.matcher([name, *[""] * len(others)], scoring, Templates.fit(sets))
+    matcher = recipe.matcher([name, *[""] * len(others)], scoring, Templates.fit(sets))
+    linker = replace(recipe.linker, calibrator=recipe.linker.calibrator.across_clips())
+    return replace(matcher, linker=linker)
 
 
-def _cohort(subject: FaceSet, tables: Tables, recipe: Recipe) -> list[Floats]:
+def _cohort(subject: FaceSet, tables: Tables, recipe: Recipe) -> list[Template]:
     """The templates of different people, none of them the subject."""
     calibrator, sample = recipe.linker.calibrator, tables.sample(4 * _LARGEST_COHORT)
-    templates = np.stack([subject.vectors.mean(axis=0), *tables.templates(sample)])
-    scores = calibrator.compare(templates, templates)
+    templates = [template_of(subject), *tables.templates(sample)]
+    scores = calibrator.compare(models := Models.of(templates), models)
     members: list[int] = []
     for face in np.flatnonzero(scores[0, 1:] < calibrator.threshold(_LIKE_SUBJECT)) + 1:
         if (scores[face, members] < calibrator.threshold(_LIKE_MEMBER)).all():
             members.append(int(face))
-    return list(templates[members[:_LARGEST_COHORT]]) if len(members) >= _SMALLEST_COHORT else []
+    return [templates[at] for at in members[:_LARGEST_COHORT] if len(members) >= _SMALLEST_COHORT]

@@ -12,7 +12,9 @@ from vfr.settings import Settings
 class Detector(Settings, ABC):
     """A frozen dataclass of settings that finds faces in colour pictures."""
 
-    # A detection that scores so much starts a track, and one that scores so much confirms it.
+    # From these scores, a scan's hint is a detection, a detection starts a track, and it shows
+    # that track to be a face.
+    weak: ClassVar[float]
     strong: ClassVar[float] = 0.0
     sure: ClassVar[float]
     # The size in pixels at which to look at a known face: to follow it, the largest that it has

@@ -23,6 +23,7 @@ class Haar(Detector):
     smallest: Share = 1 / 16  # of the picture's shorter side
     step: Annotated[float, Range(1.01, 2)] = 1.25  # between the sizes that a quick scan tries
 
+    weak: ClassVar[float] = 1.0  # a quick scan places its boxes too roughly
     sure: ClassVar[float] = 0.52
     quick_sides: ClassVar[tuple[int, ...]] = (30,)
     precise_side: ClassVar[int] = 48

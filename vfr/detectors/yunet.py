@@ -33,6 +33,7 @@ class YuNet(Network, Detector):
     sha256: str = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
     smallest: Share = 1 / 32  # of a frame's shorter side; photos are searched 3 times finer
 
+    weak: ClassVar[float] = _FOUND
     strong: ClassVar[float] = 0.7
     sure: ClassVar[float] = 0.85
     quick_sides: ClassVar[tuple[int, ...]] = (32, 48)  # a profile needs the larger

@@ -15,7 +15,7 @@ from vfr.evaluation.images import as_images, describe_images, read_images, spoil
 from vfr.features.base import GreyFeature
 from vfr.gallery.enrolment import EnrolledVectors, main_subject
 from vfr.gallery.recipe import Recipe
-from vfr.matching.linking import pooled
+from vfr.matching.linking import united
 from vfr.networks import Network
 from vfr.pipeline.chain import examine
 from vfr.records import Floats, Footage, Image
@@ -60,9 +60,10 @@ class Extraction:
         except MediaError as error:
             return Extracted(None, str(error), unreadable=True)
         info, tracks = footage.info, tuple(track.without_pictures() for track in footage.tracks)
-        if not (tracks and recipe.options.as_published):
-            return Extracted(Footage(info, tracks) if tracks else None, info.damage)
-        own = pooled(recipe.linker.main_subject(recipe.linker.link(tracks), info.size)).tracks
+        has_face = any(track.is_face for track in tracks)
+        if not (has_face and recipe.options.as_published):
+            return Extracted(Footage(info, tracks) if has_face else None, info.damage)
+        own = united(recipe.linker.main_subject(recipe.linker.link(tracks), info.size)).tracks
         samples = sorted((each for track in own for each in track.samples), key=lambda s: s.time)
         frames = np.stack([each.vector for each in samples])
         return Extracted(EnrolledVectors(info.is_photo, frames[:, None]), info.damage)

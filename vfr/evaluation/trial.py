@@ -13,7 +13,7 @@ from vfr.evaluation.inputs import Faces
 from vfr.evaluation.methods import Method
 from vfr.gallery.enrolment import EnrolledVectors, face_sets
 from vfr.matching.assignment import Policy
-from vfr.matching.linking import pooled
+from vfr.matching.linking import united
 from vfr.matching.matcher import Exhaustive, Matcher
 from vfr.matching.templates import Templates
 from vfr.matching.timeline import decide
@@ -81,7 +81,7 @@ class Trial:
         for row, probe in enumerate(self.probes):
             if isinstance(probe, Footage):
                 tracks = tuple(replace(track, scores=next(scored)) for track in probe.tracks)
-                subject = pooled(
+                subject = united(
                     recipe.linker.main_subject(recipe.linker.link(tracks), probe.info.size)
                 )
                 pieces = np.array([track.scores for track in subject.tracks])

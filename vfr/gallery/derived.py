@@ -2,20 +2,20 @@
 
 import secrets
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, get_type_hints
 
-import numpy as np
-
 from vfr.errors import StoreError, notify
-from vfr.gallery.enrolment import EnrolledVectors, face_sets, vectors_of
+from vfr.gallery.enrolment import EnrolledVectors, conditions_of, face_sets, vectors_of
 from vfr.gallery.recipe import DESCRIPTION_VERSION, Recipe
 from vfr.jobs import in_threads
 from vfr.matching.matcher import Exhaustive, Matcher, Shortlisted
+from vfr.matching.models import Models
 from vfr.matching.templates import Templates
 from vfr.pipeline.crop import placed
 from vfr.progress import Progress, ignore
-from vfr.records import Floats, Snapshot
+from vfr.records import Snapshot
 from vfr.scorers import Hplda
 from vfr.scorers.base import Scoring
 from vfr.scorers.plda import PersonModels, PldaModel, SharedModel
@@ -66,12 +66,21 @@ def enrolled_vectors(tables: Tables, person: int) -> dict[int, EnrolledVectors]:
     return found
 
 
-def stored_templates(tables: Tables) -> tuple[list[int], Floats]:
-    """Each fitted template's owner, by id, and its mean."""
+def with_conditions(tables: Tables, person: int, recipe: Recipe) -> dict[int, EnrolledVectors]:
+    """The same, with each face's pose and light, which are quick to measure on its crop."""
+    found, sources = enrolled_vectors(tables, person), tables.sources(person)
+    for number in found if recipe.linker.calibrator.bears_pose else ():
+        crops = usable(sources[number], tables.snapshots(number), recipe)
+        found[number] = replace(found[number], conditions=conditions_of(crops, recipe))
+    return found
+
+
+def stored_templates(tables: Tables) -> tuple[list[int], Models | None]:
+    """Each fitted template's owner, by id, and their models."""
     if not tables.setting("fit", {"people": 0})["people"]:
-        return [], np.empty((0, 0))
+        return [], None
     templates, ids = unpack(Templates, tables.model("templates")), list(tables.people().values())
-    return [ids[place] for place in templates.owners], templates.means
+    return [ids[place] for place in templates.owners], templates.models
 
 
 def is_stale(tables: Tables, recipe: Recipe) -> bool:
@@ -109,7 +118,7 @@ def refit(
     ids, scorer, stamp = list(tables.people().values()), _separable(recipe), _stamp(recipe)
 
     def load(places: Iterable[int]) -> dict[int, list[EnrolledVectors]]:
-        return {place: list(enrolled_vectors(tables, ids[place]).values()) for place in places}
+        return {place: [*with_conditions(tables, ids[place], recipe).values()] for place in places}
 
     def save(key: str, model: object) -> None:
         tables.put("models", key, stamp, pack(model))

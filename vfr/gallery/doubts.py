@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vfr.gallery.derived import enrolled_vectors, stored_templates
+from vfr.gallery.derived import stored_templates, with_conditions
+from vfr.gallery.enrolment import face_sets
 from vfr.gallery.recipe import Recipe
-from vfr.records import Floats
+from vfr.matching.models import Models
+from vfr.matching.templates import template_of
+from vfr.records import Template
 from vfr.store.gallery import Tables
 
 # False match rates: two names that match at the first look like one person, and two sources that
@@ -33,7 +36,9 @@ def doubts(
     Each is compared with those that have passed, so of two that clash the less trusted is held.
     """
     calibrator, names = recipe.linker.calibrator, {id: name for name, id in tables.people().items()}
-    sources = {person: _templates(tables, person) for person in {e.person for e in newcomers}}
+    sources = {
+        person: _templates(tables, person, recipe) for person in {e.person for e in newcomers}
+    }
     if not (usable := [each for each in newcomers if each.fingerprint in sources[each.person]]):
         return
 
@@ -44,18 +49,22 @@ def doubts(
         # To LBP one person on two days is two people, so there this would be no news.
         if not others or not calibrator.bears_pose:
             return 0
-        best = calibrator.compare(own[each.fingerprint][None], np.stack(others)).max()
+        best = calibrator.compare(Models.of([own[each.fingerprint]]), Models.of(others)).max()
         return 1 if best >= calibrator.threshold(_TWO_PEOPLE) else -1
 
     supports = {each: support(each) for each in usable}
     usable.sort(key=lambda each: (-supports[each], not each.is_clear, each.has_others))
-    fitted, means = stored_templates(tables)
+    fitted, stored = stored_templates(tables)
     known, threshold = len(fitted), calibrator.threshold(_ONE_PERSON / (len(fitted) + len(usable)))
-    means = np.vstack([*means, *(sources[each.person][each.fingerprint] for each in usable)])
+    models = Models.of([sources[each.person][each.fingerprint] for each in usable])
+    models = stored + models if stored else models
     owners = np.array([*fitted, *(each.person for each in usable)])
     has_passed = np.arange(len(owners)) < known
     for at, each in enumerate(usable, start=known):
-        scores, name = calibrator.compare(means[at][None], means)[0], names[each.person]
+        scores, name = (
+            calibrator.compare(models.take(np.array([at])), models)[0],
+            names[each.person],
+        )
         is_own = owners == each.person
         rivals = np.where(has_passed & ~is_own, scores, -np.inf)
         like_own = scores[has_passed & is_own].max(initial=-np.inf)
@@ -73,9 +82,10 @@ def doubts(
             yield each, doubt, bool(is_grave)
 
 
-def _templates(tables: Tables, person: int) -> dict[str, Floats]:
+def _templates(tables: Tables, person: int, recipe: Recipe) -> dict[str, Template]:
     """By fingerprint."""
-    sources, vectors = tables.sources(person), enrolled_vectors(tables, person)
+    sources, vectors = tables.sources(person), with_conditions(tables, person, recipe)
     return {
-        sources[n].fingerprint: own.descriptors[:, 0].mean(axis=0) for n, own in vectors.items()
+        sources[number].fingerprint: template_of(*face_sets({0: [own]}, descriptors=True))
+        for number, own in vectors.items()
     }

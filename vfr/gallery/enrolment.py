@@ -10,9 +10,11 @@ import numpy as np
 
 from vfr.errors import require
 from vfr.features.augmentation import augment
+from vfr.features.templates import condition
 from vfr.gallery.recipe import Recipe
-from vfr.matching.linking import Cluster, pooled
-from vfr.media import open_clip
+from vfr.matching.linking import Cluster, united
+from vfr.media import Pace, open_clip
+from vfr.media.sampling import SHORTEST
 from vfr.pipeline.accumulate import most_varied
 from vfr.pipeline.chain import examine
 from vfr.pipeline.crop import from_snapshot, to_snapshot
@@ -36,6 +38,7 @@ class EnrolledVectors:
     is_photo: bool
     vectors: Floats
     own_descriptors: Floats | None = None  # None if the vectors serve
+    conditions: Floats | None = None  # as in a template, if local models are made
 
     @property
     def descriptors(self) -> Floats:
@@ -85,7 +88,7 @@ def main_subject(
     """Enrolment happens once, so it samples more densely than a probe."""
     most, linker = recipe.options.faces, recipe.linker
     how: Any = {"keep": most, "keep_in_all": 8 * most, "sparseness": 1 / 3, "span": span}
-    footage = examine(path, recipe.front_end, progress=progress, **how)
+    footage = examine(path, recipe.front_end, pace=_pace(path, span), progress=progress, **how)
     clusters, size = linker.link(footage.tracks), footage.info.size
     subject = linker.main_subject(clusters, size)
     people = [subject] * bool(subject) + [[each] for each in clusters if each not in subject]
@@ -93,7 +96,7 @@ def main_subject(
     if face is not None and people:
         require(1 <= face <= len(people), f"`face` must be from 1 to {len(people)} for {path}")
         subject = people[face - 1]
-    own, others = pooled(subject), [each[0] for each in people if each is not subject]
+    own, others = united(subject), [each[0] for each in people if each is not subject]
     rivals = (each for each in others if _is_somebody_else(each, own, recipe))
     rivalry = max((each.prominence(size) for each in rivals), default=0)
     is_clear = face is not None or rivalry <= _RIVAL * own.prominence(size)
@@ -103,6 +106,12 @@ def main_subject(
     choices = tuple(_choice(number, each[0]) for number, each in enumerate(people, start=1))
     number = people.index(subject) + 1 if subject else 0
     return MainSubject(footage.info, own, snapshots, vectors, choices, number, is_clear)
+
+
+def _pace(path: Path, span: Span) -> Pace:
+    """Fine enough to give a short clip as many faces as a long one."""
+    seconds = min(span[1], open_clip(path).expected_duration or math.inf) - span[0]
+    return Pace(min(max(seconds / 16, SHORTEST / 5), SHORTEST))
 
 
 def _is_somebody_else(cluster: Cluster, subject: Cluster, recipe: Recipe) -> bool:
@@ -132,8 +141,16 @@ def vectors_of(
     vectors, descriptors = map(np.stack, zip(*faces, strict=True))
     # Half precision halves a gallery, and is far finer than two frames of one face differ.
     if recipe.descriptor is recipe.feature:
-        return EnrolledVectors(is_photo, vectors.astype(np.float16))
+        return EnrolledVectors(
+            is_photo, vectors.astype(np.float16), None, conditions_of(snapshots, recipe)
+        )
     return EnrolledVectors(is_photo, vectors, descriptors.astype(np.float16))
+
+
+def conditions_of(snapshots: Sequence[Snapshot], recipe: Recipe) -> Floats | None:
+    if recipe.linker.calibrator.bears_pose:
+        return np.array([condition(from_snapshot(each)) for each in snapshots])
+    return None
 
 
 def face_sets(
@@ -141,13 +158,17 @@ def face_sets(
 ) -> list[FaceSet]:
     """A set for each video of a person and one for all their photos; of vectors, or descriptors."""
 
-    def rows(source: EnrolledVectors) -> Floats:
-        return source.descriptors if descriptors else source.vectors.astype(np.float32)
+    def face_set(person: int, sources: Sequence[EnrolledVectors]) -> FaceSet:
+        rows = np.concatenate(
+            [each.descriptors if descriptors else each.vectors for each in sources],
+            dtype=np.float32,
+        )
+        known = [each.conditions for each in sources if each.conditions is not None]
+        return FaceSet(person, rows[:, 0], rows[:, 1:], np.concatenate(known) if known else None)
 
     sets = []
     for person, sources in people.items():
-        arrays = [rows(source) for source in sources if not source.is_photo]
-        if photos := [rows(source) for source in sources if source.is_photo]:
-            arrays.append(np.concatenate(photos))
-        sets += [FaceSet(person, each[:, 0], each[:, 1:]) for each in arrays]
+        sets += [face_set(person, [source]) for source in sources if not source.is_photo]
+        if photos := [source for source in sources if source.is_photo]:
+            sets.append(face_set(person, photos))
     return sets

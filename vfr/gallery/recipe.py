@@ -12,10 +12,11 @@ import numpy as np
 from vfr.detectors import DETECTORS, Detector, Haar, YuNet
 from vfr.errors import DownloadError, ModelError, SettingsError, StoreError, notify, require
 from vfr.features import FEATURES, Embedding, Feature, Lbp, Pixels
-from vfr.matching.likelihood import LikelihoodRatio
+from vfr.matching.likelihood import KINSHIP, LikelihoodRatio
 from vfr.matching.linking import Linker
 from vfr.matching.matcher import Matcher
 from vfr.matching.regression import shipped
+from vfr.matching.scenes import CONTEXT
 from vfr.matching.templates import Templates
 from vfr.networks import Network, read_folder
 from vfr.pipeline.describe import FrontEnd
@@ -42,6 +43,10 @@ class Options(Settings):
     pause: Annotated[float, Range(0, 1)] = 0.0  # seconds between the first samples of a track
     faces: Annotated[int, Range(1, 5000)] = 32  # kept from each enrolled video
     variants: Annotated[int, Range(0, 5000)] = 160  # about a video's vectors, once augmented
+    # With an embedder, how much more alike strangers are taken to be than its makers found.
+    kinship: Annotated[float, Range(0, 6)] = KINSHIP
+    context: Annotated[float, Range(0, 20)] = CONTEXT  # the most that hair and clothes count
+    linking: Annotated[float, Range(0, 10)] = 1.0  # scales the chance of a false link
     # Scan and score every frame, weigh all alike, and take a clip to show one person.
     as_published: bool = False
     # Labels that many people share, such as expressions: nobody is unknown, and none is unique.
@@ -81,9 +86,14 @@ class Recipe:
 
     @cached_property
     def linker(self) -> Linker:
-        feature = self.feature
-        pair = LikelihoodRatio(feature) if isinstance(feature, Embedding) else shipped().pair
-        return Linker(pair, not self.options.categories, self.options.as_published)
+        feature, options = self.feature, self.options
+        pair = (
+            LikelihoodRatio(feature, options.kinship)
+            if isinstance(feature, Embedding)
+            else shipped().pair
+        )
+        linking = 0.0 if options.categories else options.linking
+        return Linker(pair, linking, options.context, options.as_published)
 
     @cached_property
     def front_end(self) -> FrontEnd:
@@ -94,7 +104,11 @@ class Recipe:
     def matcher(
         self, names: Sequence[str], scoring: Scoring, templates: Templates, offset: float = 0.0
     ) -> Matcher:
-        return Matcher(names, scoring, templates, self.linker, self.options.categories, offset)
+        # With an embedder, PLDA's local models are the templates' own.
+        ranks = not (isinstance(self.feature, Embedding) and isinstance(self.scorer, Hplda))
+        return Matcher(
+            names, scoring, templates, self.linker, self.options.categories, offset, ranks
+        )
 
     def describes_like(self, other: Recipe) -> bool:
         """Only how faces are cut and described matters, and not how hard a detector looks."""

@@ -4,25 +4,26 @@ from bisect import bisect, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import batched
 
 import numpy as np
 
 from vfr.errors import require
-from vfr.matching.linking import FALSE_LINKS, LOOK_ALIKE_GAP, Cluster, pooled
+from vfr.matching.linking import Cluster
 from vfr.matching.matcher import Matcher
+from vfr.matching.scenes import LOOK_ALIKE
 from vfr.plda import fuse_pieces
 from vfr.records import Floats, Track
 from vfr.results import Candidate, Reason
 
-_CANDIDATES = 5
+_CANDIDATES, _BATCH = 5, 64
 # In log odds: a name must be ten times likelier than the next.
 CLEAR_LEAD = float(np.log(10))
 # Below the first of each pair a face is never named; below the second it explains an "unknown".
 _FACE_SIZES, _SHARPNESSES = (14, 28), (0.06, 0.11)
-# A piece of the main subject shares their name if it would earn it at this many times the rate.
-_LENIENCE = 10
-# Log odds beyond doubt. Two such matches are both true: a mirror, or one person under two names.
+# Log odds beyond doubt. Two such matches are both true: one person under two names.
 _CERTAIN = 12.0
+LONGEST_BREAK = 2.0  # seconds out of sight within one appearance
 
 
 @dataclass(frozen=True)
@@ -35,19 +36,16 @@ class Policy:
     def __post_init__(self) -> None:
         require(0 < self.false_accept < 1, "the false-accept rate must be above 0 and below 1")
 
-    @property
-    def lenient(self) -> Policy:
-        return Policy(min(self.false_accept * _LENIENCE, 0.5))
-
 
 @dataclass(frozen=True)
 class Decision:
     """The default is that of a face which was compared with nobody."""
 
-    candidates: tuple[Candidate, ...] = ()  # as the scorer ranks them, with its scores
+    candidates: tuple[Candidate, ...] = ()  # as they are ranked, with the scorer's scores
     matches: tuple[Candidate, ...] = ()  # by calibrated score, with those
     reason: Reason | None = Reason.NO_MATCH  # None if the first candidate is named
     log_odds: float = 0.0  # that the first candidate is right; infinite if a user has said so
+    is_lent: bool = False  # the name rests on the person's other tracks
 
     @property
     def name(self) -> str | None:
@@ -69,8 +67,7 @@ def judge(cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
     if matcher.categories:
         ranked = (Candidate(names[i], float(scores[i]), None) for i in _best(scores))
         return Decision(tuple(ranked), reason=None)
-    weight = cluster.weights.sum(keepdims=True)
-    calibrated = matcher.calibrated(cluster.template[None], weight, scores[None])[0].astype(float)
+    calibrated = matcher.calibrated([cluster.template])[0]
     for person, same in cluster.labels.items():
         if same:
             confirmed = (Candidate(names[person], float(calibrated[person]), 1.0),)
@@ -78,11 +75,12 @@ def judge(cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
         scores[person] = calibrated[person] = -np.inf
     odds = calibrator.log_odds(calibrated)
     confidences = np.exp(odds - np.logaddexp.reduce(np.append(odds, 0)))
+    ranks = scores if matcher.ranks or policy.closed_set else calibrated
     candidates, matches = (
-        tuple(Candidate(names[i], float(own[i]), float(confidences[i])) for i in _best(own))
-        for own in (scores, calibrated)
+        tuple(Candidate(names[i], float(shown[i]), float(confidences[i])) for i in _best(order))
+        for shown, order in ((scores, ranks), (calibrated, calibrated))
     )
-    best, passes = scores.argmax(), calibrated >= calibrator.threshold(policy.false_accept)
+    best, passes = ranks.argmax(), calibrated >= calibrator.threshold(policy.false_accept)
     if policy.closed_set:
         reason = None
     elif not passes.any():
@@ -94,96 +92,73 @@ def judge(cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
     return Decision(candidates, matches, reason, float(odds[best]))
 
 
-def unlinked(clusters: Iterable[Cluster], matcher: Matcher) -> Iterator[Cluster]:
-    """A link can be wrong: a track that by itself is somebody else leaves its cluster."""
-    threshold = matcher.calibrator.threshold(FALSE_LINKS)
+def by_themselves(tracks: Sequence[Track], matcher: Matcher, rate: float) -> list[int]:
+    """Whom each track matches with no help from the others, or -1."""
+    found: list[int] = []
+    for own in batched(tracks, _BATCH, strict=False):
+        scores = matcher.calibrated([each.template for each in own])
+        passes = scores.max(axis=1) >= matcher.calibrator.threshold(rate)
+        found += np.where(passes, scores.argmax(axis=1), -1).tolist()
+    return found
+
+
+def assign(tracks: Sequence[Track], matcher: Matcher, policy: Policy) -> list[Assignment]:
+    """Link a clip's scored tracks by person, and judge each person. Names do not compete yet."""
+    rate, names = policy.false_accept, [*matcher.names, None]
+    own = dict(zip((t.number for t in tracks), by_themselves(tracks, matcher, rate), strict=True))
+    clusters = matcher.linker.link(tracks, list(own.values()), max(Policy.false_accept / rate, 1))
+    assignments = []
     for cluster in clusters:
-        strays = []
-        if len(cluster.tracks) > 1 and not any(cluster.labels.values()):
-            templates = [cluster.template, *(track.template for track in cluster.tracks)]
-            scores = matcher.calibrated(np.array(templates, np.float32))
-            scores[:, list(cluster.labels)] = -np.inf
-            whole, *people = np.where(scores.max(axis=1) >= threshold, scores.argmax(axis=1), -1)
-            pairs = zip(cluster.tracks, people, strict=True)
-            strays = [track for track, own in pairs if whole >= 0 and own not in (whole, -1)]
-        if rest := tuple(track for track in cluster.tracks if track not in strays):
-            yield replace(cluster, tracks=rest) if strays else cluster
-        yield from (replace(cluster, tracks=(track,)) for track in strays)
+        decision = judge(cluster, matcher, policy)
+        is_own = len(cluster.tracks) == 1 or policy.closed_set
+        for track in cluster.tracks:
+            name = decision.name if is_own else names[own[track.number]]
+            assignments.append(Assignment(track, cluster, shared(decision, track, name)))
+    return assignments
 
 
-def assign(
-    clusters: Sequence[Cluster], subject: Sequence[Cluster], matcher: Matcher, policy: Policy
-) -> tuple[Decision, list[Assignment]]:
-    """The decision on a clip's main subject, who is some of its clusters, and on every track."""
-    decisions = {cluster: judge(cluster, matcher, policy) for cluster in clusters}
-    subject = [cluster for cluster in subject if not cluster.labels]
-    overall = _judge_subject(subject, decisions, matcher, policy) if subject else Decision()
-    assignments = [
-        Assignment(track, cluster, decision)
-        for cluster, decision in decisions.items()
-        for track in cluster.tracks
-    ]
-
-    def rank(each: Assignment) -> tuple[float, ...]:
-        is_subject, odds = each.cluster in subject, each.decision.log_odds
-        is_owed = policy.closed_set and is_subject
-        return is_owed, odds == np.inf, min(odds, _CERTAIN), is_subject, odds, each.track.weight
-
-    assignments = list(exclusive(sorted(assignments, key=rank, reverse=True), matcher, policy))
-    held = {each.decision.name for each in assignments if each.cluster in subject}
-    if overall.name and overall.name not in held and not policy.closed_set:
-        overall = replace(overall, reason=Reason.TOO_CLOSE)
-    return overall, assignments
+def shared(decision: Decision, track: Track, own: str | None) -> Decision:
+    """A person's decision, as it falls on a track that by itself matches `own`."""
+    if decision.name in (None, own) or decision.log_odds == np.inf:
+        return decision
+    first, *rest = decision.candidates
+    first = replace(first, confidence=first.confidence and first.confidence * track.link)
+    return replace(decision, candidates=(first, *rest), is_lent=True)
 
 
-def exclusive(
-    assignments: Iterable[Assignment], matcher: Matcher, policy: Policy
-) -> Iterator[Assignment]:
-    """Of two people with one name in a shot, the later in this order loses it."""
-    holders: dict[tuple[str, int], _Holders] = defaultdict(_Holders)
+def exclusive(assignments: Iterable[Assignment], matcher: Matcher) -> Iterator[Assignment]:
+    """Nobody is in two places. Of a face and its mirror image, the first in this order is named.
+
+    A person who is seen beside an earlier holder of their name is a look-alike, and loses it
+    throughout. So is one who follows on from a far surer holder, and yet was not linked to them.
+    """
+    by_cluster: dict[Cluster, list[Assignment]] = defaultdict(list)
     for each in assignments:
-        if (name := each.decision.name) and not matcher.categories:
-            own, odds = holders[name, each.track.shot], each.decision.log_odds
-            is_look_alike = own.best - odds > LOOK_ALIKE_GAP and not policy.closed_set
-            if odds < np.inf and (is_look_alike or own.overlap(each.track)):
+        by_cluster[each.cluster].append(each)
+    held: dict[str | None, list[Assignment]] = defaultdict(list)  # in the order of their starts
+
+    def is_taken(each: Assignment, reach: float = 0.0) -> bool:
+        track, odds = each.track, each.decision.log_odds
+        at = bisect(own := held[each.decision.name], track.last_seen, key=_start)
+        for other in own[max(at - 1, 0) : at + 1] if odds < np.inf else ():
+            gap = max(other.track.start - track.last_seen, track.start - other.track.last_seen)
+            is_surer = odds + LOOK_ALIKE < other.decision.log_odds < np.inf
+            if gap <= reach * (is_surer and other.track.shot == track.shot):
+                return True
+        return False
+
+    for own in by_cluster.values():
+        is_look_alike = any(is_taken(each, LONGEST_BREAK) for each in own)
+        for each in own:
+            if is_look_alike or is_taken(each):
                 each = replace(each, decision=replace(each.decision, reason=Reason.TOO_CLOSE))
-            else:
-                own.add(each)
-        yield each
+            elif each.decision.name and not matcher.categories:
+                insort(held[each.decision.name], each, key=_start)
+            yield each
 
 
-class _Holders:
-    """The tracks that have one name in one shot."""
-
-    def __init__(self) -> None:
-        self.best = -np.inf  # of their log odds
-        self._spans: list[tuple[float, float]] = []  # in order
-
-    def add(self, each: Assignment) -> None:
-        insort(self._spans, (each.track.start, each.track.last_seen))
-        if each.decision.log_odds < np.inf:
-            self.best = max(self.best, each.decision.log_odds)
-
-    def overlap(self, track: Track) -> bool:
-        earlier = bisect(self._spans, (track.last_seen, np.inf))
-        return earlier > 0 and self._spans[earlier - 1][1] >= track.start
-
-
-def _judge_subject(
-    subject: Sequence[Cluster], decisions: dict[Cluster, Decision], matcher: Matcher, policy: Policy
-) -> Decision:
-    """The decision on all of the subject's pieces. It also goes to those that do not belie it."""
-    lead, overall = subject[0], judge(pooled(subject), matcher, policy)
-    if policy.closed_set:
-        return overall
-    if decisions[lead].name not in (None, overall.name):
-        overall = decisions[lead]
-    if overall.name is None:
-        return overall
-    for each in subject:
-        if not decisions[each].name and judge(each, matcher, policy.lenient).name == overall.name:
-            decisions[each] = overall
-    return overall if decisions[lead].name else decisions[lead]
+def _start(each: Assignment) -> float:
+    return each.track.start
 
 
 def _best(scores: Floats) -> list[int]:

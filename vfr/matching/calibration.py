@@ -7,13 +7,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from vfr.matching.models import Models
 from vfr.matching.templates import Templates
-from vfr.records import Floats
+from vfr.records import Floats, Template
 
-# The total quality of the faces behind each template, on both sides of a comparison.
-Weights = tuple[Floats, Floats]
-# That of enrolled faces, which have passed a check, and of those whose quality is not at hand.
-SURE = np.array([100.0])
+DIFFERENT = -2.0  # log odds that only two reliable faces fall below
 _LN_10 = math.log(10)
 
 
@@ -26,35 +24,36 @@ class Calibrator(ABC):
     odds: tuple[float, float] = (1.0, 1 - math.log(100))  # slope and offset to a mate's log odds
 
     bears_pose: ClassVar[bool] = False  # whether a face still matches itself once it has turned
-    tracking_rate: ClassVar[float] = 0.005  # the false match rate at which a track goes on
-    grouping_rate: ClassVar[float] = 0.01  # shared among the groups that a face might join
+    steady: ClassVar[float] = 4.0  # the log odds that an unbroken track can be counted on to keep
+    # The nominal chance that a face joins a stranger's group in an index.
+    grouping_rate: ClassVar[float] = 0.01
 
     @abstractmethod
-    def compare(self, ours: Floats, theirs: Floats, weights: Weights = (SURE, SURE)) -> Floats:
-        """Verification: (ours, theirs) scores."""
-
-    def compare_among(self, ours: Floats, theirs: Floats, weights: Weights) -> Floats:
-        """The same, when `theirs` are different people, and so each a cohort for the others."""
-        return self.compare(ours, theirs, weights)
+    def compare(self, ours: Models, theirs: Models, cohort: Models | None = None) -> Floats:
+        """Verification: (ours, theirs) scores. A `cohort` shows what non-mates are like here."""
 
     @abstractmethod
     def for_gallery(self, templates: Templates) -> Calibrator:
         """The one for `identify`, whose rates are of a non-mate's best match among these."""
 
     @abstractmethod
-    def identify(
-        self, probes: Floats, templates: Templates, weights: Floats, scores: Floats | None
-    ) -> Floats:
-        """(probes, people), each in the light of the others; from the scorer's `scores`, if any."""
+    def identify(self, probes: Models, templates: Templates) -> Floats:
+        """(probes, people) scores, each in the light of the others."""
 
-    def is_unrecognisable(self, template: Floats) -> bool:
+    def verify(self, ours: Template, theirs: Template) -> float:
+        """The log likelihood ratio of one person to two."""
+        return float(self.log_odds(self.compare(Models.of([ours]), Models.of([theirs]))).item())
+
+    def across_clips(self) -> Calibrator:
+        """The one for an index's groups, which score as the average pair of their clips does.
+
+        Rates are known for pairs. The means of many clips are more alike, look-alikes' too.
+        """
+        return self
+
+    def is_unrecognisable(self, template: Template) -> bool:
         """Whether the descriptor itself shows that its face could be anybody's."""
         return False
-
-    def verify(self, descriptor: Floats, template: Floats) -> tuple[float, bool]:
-        """The log odds that a face is that of its track so far, and whether they match."""
-        score = self.compare(descriptor[None], template[None])[0, 0]
-        return float(self.log_odds(score)), bool(score >= self.threshold(self.tracking_rate))
 
     def threshold(self, rate: float) -> float:
         """The score that this share of non-mates reach."""

@@ -1,117 +1,172 @@
-"""Cluster templates by person without comparing every pair.
+"""Cluster templates by person, for a clip and for an index alike, without comparing every pair.
 
-In each round every changed cluster is offered to its nearest neighbours. Two merge only if their
-mean templates match, so a chain of lookalikes does not draw two people together.
+In each round every cluster joins its best match, as in Borůvka's algorithm, if their pooled
+templates match and nobody else's is nearly as good. Poor faces go first, so that by the time
+two look-alikes meet, each holds the glimpse that shows them side by side.
 """
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from itertools import batched
 
 import numpy as np
 
+from vfr.features.templates import pooled
 from vfr.matching.calibration import Calibrator
-from vfr.records import Floats, Ints
+from vfr.matching.models import Models
+from vfr.records import Floats, Ints, Template
 from vfr.vectors import evenly, unit
 
-_ROUNDS, _NEIGHBOURS = 12, 4
+_NEIGHBOURS, _COHORT = 4, 64
 # Up to this many pairs are all compared. Beyond it, an inverted file searches so many cells.
-_EXACT_PAIRS, _CELLS_SEARCHED = 10**9, 16
-_LAXEST = 0.001  # false match rate, however few the faces
-_BATCH = 32
-_SKETCH_LENGTH = 128
+_EXACT_PAIRS, _CELLS_SEARCHED = 10**8, 16
+_BATCH, _SKETCH_LENGTH = 64, 128
+# The evidence, in nats, that two faces in view at once are two people. Only a mirror outweighs it.
+TOGETHER = -15.0
+# In nats: a match must lead the next by the first, unless it passes the threshold by the second.
+_LEAD, _BEYOND_DOUBT = math.log(10), 5.0
+_RESEMBLANCE = 0.2  # a false match rate
+
+# What is known of two lists of faces beside their templates: the log odds that it adds for one
+# person. Minus infinity is a cannot-link.
+Evidence = Callable[[list[int], list[int]], float]
+
+
+@dataclass(eq=False)
+class Merged:
+    faces: list[int]
+    template: Template | None = None  # None while it is a single face's
 
 
 class Clustering:
-    """Faces go by their rows in `sketches` and `weights`.
+    """Faces go by their rows in `sketches`. `rate` is the chance that one joins a stranger.
 
-    `are_two` tells if two lists of faces are known to be different people.
+    That is shared among the other clusters, which count as `fewest` or more.
     """
 
     def __init__(
         self,
         sketches: Floats,
-        weights: Floats,
-        template_of: Callable[[int], Floats],
-        are_two: Callable[[list[int], list[int]], bool],
+        template_of: Callable[[int], Template],
+        evidence: Evidence,
         calibrator: Calibrator,
+        rate: float,
+        fewest: int = _NEIGHBOURS,
     ) -> None:
-        self._template_of, self._are_two, self._calibrator = template_of, are_two, calibrator
-        rate = calibrator.grouping_rate / max(len(sketches) - 1, 1)
-        self._threshold = calibrator.threshold(min(rate, _LAXEST))
-        # A cluster goes by its leader, under whom its sketch, weight and template are kept.
-        self._members = {face: [face] for face in range(len(sketches))}
-        self._leader = np.arange(len(sketches))
-        self._sketches, self._weights = sketches.copy(), weights.copy()
-        self._templates: dict[int, Floats] = {}
+        self._template_of, self._evidence = template_of, evidence
+        self._calibrator, self._rate, self._fewest = calibrator, rate, fewest
+        # A cluster goes by its leader, under whom its sketch is kept.
+        self._clusters = {face: Merged([face]) for face in range(len(sketches))}
+        self._leader, self._sketches = np.arange(len(sketches)), sketches.copy()
+        # For each face, the chance that the weakest link to its leader is right.
+        self.links = np.ones(len(sketches))
 
-    def clusters(self, new: Iterable[int]) -> list[list[int]]:
-        """All faces by person. Those that are not `new` have been compared with each other."""
-        changed = list(new)
-        for _ in range(_ROUNDS):
-            if changed and len(self._members) > 1:
-                merged = {self._merge(*pair) for pair in self._offers(changed)}
-                changed = [leader for leader in self._members if leader in merged]
-        return list(self._members.values())
+    def clusters(self, new: Iterable[int], hints: Ints | None = None) -> list[list[int]]:
+        """All faces by person. Those that are not `new` have been compared with each other.
 
-    def _offers(self, changed: Sequence[int]) -> list[list[int]]:
-        """Pairs of clusters that match, the likeliest first."""
-        leaders = np.array(list(self._members))
+        `hints` are pairs of faces to compare, even if they are not each other's neighbours.
+        """
+        changed, hints = list(new), np.empty((0, 2), int) if hints is None else hints
+        offered, size = set(changed), len(self._clusters)
+        while changed and len(self._clusters) > 1:
+            merged, waiting = self._round(changed, self._leader[hints])
+            offered |= merged
+            changed = [*merged, *waiting] if merged else []
+            # With far fewer clusters the threshold is lower, so all get another turn.
+            if not changed and len(self._clusters) < 0.9 * size:
+                changed, size = list(offered), len(self._clusters)
+            changed = sorted(self._clusters.keys() & changed)
+        return [each.faces for each in self._clusters.values()]
+
+    def _round(self, changed: Sequence[int], hints: Ints) -> tuple[set[int], set[int]]:
+        """The leaders of the clusters that have grown, and of those that had to wait."""
+        leaders, tail = np.array(list(self._clusters)), self._calibrator.tail
+        cohort = self._models(leaders[evenly(len(leaders), _COHORT)])
+        # Each other cluster is one more chance for a stranger.
+        threshold = self._calibrator.threshold(self._rate / max(len(leaders) - 1, self._fewest))
+        pairs = np.vstack([self._neighbours(changed, leaders), hints])
+        pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
+        offers: dict[int, list[tuple[float, int]]] = defaultdict(list)
+        for batch in batched(pairs.tolist(), _BATCH, strict=False):
+            for (one, other), score in zip(batch, self._scores(batch, cohort), strict=True):
+                if (margin := (score - threshold) / tail) > -_LEAD:
+                    offers[one].append((margin, other))
+                    offers[other].append((margin, one))
+        merged, waiting = set[int](), set[int]()
+        turns = {
+            one: (self._template(one).weight >= 1, -max(own)[0]) for one, own in offers.items()
+        }
+        for one in sorted(turns, key=turns.__getitem__):
+            (margin, other), *rest = sorted(offers[one], reverse=True)
+            if one in merged or one not in self._clusters or margin < 0:
+                continue
+            other = int(self._leader[other])
+            rivals = ((own, int(self._leader[each])) for own, each in rest)
+            rival, third = next((each for each in rivals if each[1] != other), (-np.inf, other))
+            if other in merged:
+                margin = (self._scores([(one, other)], cohort)[0] - threshold) / tail
+            # Two matches beyond doubt are one person, unless they are known to be two.
+            are_two = third != other and self._known(other, third) <= TOGETHER
+            least = max(min(rival + _LEAD, np.inf if are_two else _BEYOND_DOUBT), 0)
+            if margin >= least and other not in waiting:
+                merged.add(self._merge(one, other, margin))
+            else:
+                waiting.add(one)
+        return merged, waiting
+
+    def _neighbours(self, changed: Sequence[int], leaders: Ints) -> Ints:
         found = _nearest(unit(self._sketches[changed]), unit(self._sketches[leaders]))
-        # In typed steps: as one expression, NumPy's overloads cost mypy two minutes.
-        pairs: Ints = np.column_stack([np.repeat(changed, found.shape[1]), leaders[found.ravel()]])
-        distinct: Ints = pairs[pairs[:, 0] != pairs[:, 1]]
-        distinct.sort(axis=1)
-        pairs = np.unique(distinct, axis=0)
-        scores: Floats = np.concatenate([[], *self._scores(pairs)])
-        order = np.argsort(-scores, kind="stable")
-        return pairs[order[scores[order] >= self._threshold]].tolist()
+        return np.column_stack([np.repeat(changed, found.shape[1]), leaders[found.ravel()]])
 
-    def _scores(self, pairs: Ints) -> Iterator[Floats]:
-        for start in range(0, len(pairs), _BATCH):
-            ours, theirs = pairs[start : start + _BATCH].T
-            weights = self._weights[ours], self._weights[theirs]
-            one, other = (np.array([*map(self._mean_template, own)]) for own in (ours, theirs))
-            yield self._calibrator.compare(one, other, weights).diagonal()
+    def _scores(self, pairs: Sequence[Sequence[int]], cohort: Models) -> Floats:
+        ours, theirs = map(self._models, zip(*pairs, strict=True))
+        faces = self._calibrator.compare(ours, theirs, cohort).diagonal()
+        rest = [self._known(*pair) for pair in pairs]
+        # Nothing else links two faces that do not resemble each other.
+        most = np.where(faces < self._calibrator.threshold(_RESEMBLANCE), 0, np.inf)
+        return faces + self._calibrator.tail * np.minimum(rest, most)
 
-    def _mean_template(self, leader: int) -> Floats:
-        return self._templates[leader] if leader in self._templates else self._template_of(leader)
+    def _known(self, one: int, other: int) -> float:
+        return self._evidence(self._clusters[one].faces, self._clusters[other].faces)
 
-    def _merge(self, one: int, other: int) -> int | None:
-        """The leader of the merged cluster, if the clusters of these two faces are one person's."""
-        pair = self._leader[[one, other]].tolist()
-        small, large = pair = sorted(pair, key=lambda leader: len(self._members[leader]))
-        if small == large or next(self._scores(np.array([pair])))[0] < self._threshold:
-            return None
-        if self._are_two(self._members[small], self._members[large]):
-            return None
-        shares = self._weights[pair] / self._weights[pair].sum()
-        self._templates[large] = shares @ np.stack([*map(self._mean_template, pair)])
-        self._templates.pop(small, None)
-        self._sketches[large] = shares @ self._sketches[pair]
-        self._weights[large] += self._weights[small]
-        self._leader[self._members[small]] = large
-        self._members[large] += self._members.pop(small)
-        return large
+    def _models(self, leaders: Iterable[int]) -> Models:
+        return Models.of(list(map(self._template, leaders)))
+
+    def _template(self, leader: int) -> Template:
+        return self._clusters[leader].template or self._template_of(leader)
+
+    def _merge(self, one: int, other: int, margin: float) -> int:
+        """Gives the leader of both."""
+        light, heavy = pair = sorted((one, other), key=lambda each: self._template(each).weight)
+        templates = list(map(self._template, pair))
+        weights = np.array([each.weight for each in templates])
+        self._sketches[heavy] = weights @ self._sketches[pair] / weights.sum()
+        faces = self._clusters.pop(light).faces
+        self._clusters[heavy].faces += faces
+        self._clusters[heavy].template, self._leader[faces] = pooled(templates), heavy
+        # A mate's odds are about e times less than a non-mate's rarity.
+        doubt = math.e * self._rate * math.exp(-margin)
+        self.links[faces] = np.minimum(self.links[faces], 1 / (1 + doubt))
+        return heavy
 
 
 def _nearest(queries: Floats, directions: Floats) -> Ints:
     """For each query, the rows of the most similar directions."""
     count = min(_NEIGHBOURS + 1, len(directions))
-    if find_spec("faiss") is None:  # it has no build for Python 3.15 on Windows
-        from sklearn.neighbors import NearestNeighbors
-
-        return NearestNeighbors(algorithm="brute").fit(directions).kneighbors(queries, count)[1]
+    if len(queries) * len(directions) <= _EXACT_PAIRS or not find_spec("faiss"):
+        blocks = (queries[at : at + _BATCH] @ directions.T for at in range(0, len(queries), _BATCH))
+        return np.vstack([np.argpartition(-own, count - 1)[:, :count].copy() for own in blocks])
     import faiss
 
-    is_small = len(queries) * len(directions) <= _EXACT_PAIRS
     cells = round(math.sqrt(len(directions)))
-    index = faiss.index_factory(directions.shape[1], "Flat" if is_small else f"IVF{cells},Flat")
-    if not is_small:
-        index.train(directions[evenly(len(directions), 40 * cells)])
-        faiss.extract_index_ivf(index).nprobe = _CELLS_SEARCHED
+    index = faiss.index_factory(directions.shape[1], f"IVF{cells},Flat")
+    index.train(directions[evenly(len(directions), 40 * cells)])
+    faiss.extract_index_ivf(index).nprobe = _CELLS_SEARCHED
     index.add(directions)
     return index.search(queries, count)[1]
 

@@ -1,28 +1,26 @@
 """Link the finished tracks of one person, and pick a clip's main subject."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from vfr.features.templates import pooled
 from vfr.matching.calibration import Calibrator
-from vfr.matching.templates import closeness
-from vfr.records import Floats, Track
-from vfr.vectors import unit
+from vfr.matching.clustering import TOGETHER, Clustering, sketches_of
+from vfr.matching.models import Models, closeness
+from vfr.matching.scenes import CONTEXT, context_evidence
+from vfr.records import Floats, Template, Track
+from vfr.vectors import evenly
 
-# The chance that a face is put with somebody else's: in a clip, or with a name.
-FALSE_LINKS = 0.01
-# Within a shot, one person's good faces match far better than is asked of other days' faces.
-# One that falls this far short, in log odds, is likelier a look-alike's.
-LOOK_ALIKE_GAP = 8.0
-# A clip mostly stays with its subject, so far less is asked of a track to count as theirs
-# if it takes over from them: within this many seconds.
-_FALSE_TAKEOVER = 0.5
-_TAKEOVER_SECONDS = 3.0
-# It may then lie only this much further from them than their own frames do, or than steady ones.
-_SLACK, _STEADY = 0.2, 3.2
-_SMALLEST_SHARE_OF_SUBJECT = 0.5
+_FALSE_LINKS = 0.01  # the chance that a track is put with a stranger's
+# So many pairs that are in view together are tried at this false match rate.
+_NON_MATES, _TRIAL = 200, 0.01
+# The false match rate at which LBP takes a track to be the main subject in another pose, and
+# how close it must then be.
+_SAME_SUBJECT, _SLACK, _STEADY = 0.5, 0.2, 3.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,27 +36,17 @@ class Cluster:
         return np.array([track.weight for track in self.tracks], np.float32)
 
     @cached_property
-    def template(self) -> Floats:
-        return (
-            self.weights @ np.stack([track.template for track in self.tracks]) / self.weights.sum()
-        )
+    def template(self) -> Template:
+        return pooled([track.template for track in self.tracks])
 
     @cached_property
     def side(self) -> float:
         """The face's usual size."""
         return float(np.median(np.concatenate([track.trajectory[:, 3] for track in self.tracks])))
 
-    @cached_property
-    def spans(self) -> Floats:
-        return np.array([track.trajectory[[0, -1], 0] for track in self.tracks])
-
-    def gap(self, other: Cluster) -> float:
-        """The least time between a track of each."""
-        ours, theirs = self.spans[:, None], other.spans
-        return float(np.maximum(ours[..., 0] - theirs[:, 1], theirs[:, 0] - ours[..., 1]).min())
-
     def overlaps(self, other: Cluster) -> bool:
-        return self.gap(other) <= 0
+        tracks, ours = [*self.tracks, *other.tracks], len(self.tracks)
+        return any((one < ours) != (two < ours) for one, two in _together(tracks))
 
     def prominence(self, size: tuple[int, int]) -> float:
         """Greater for a face that is in view longer, larger and nearer the middle."""
@@ -71,62 +59,93 @@ class Cluster:
         return total
 
 
-def pooled(clusters: Sequence[Cluster]) -> Cluster:
-    return Cluster(tuple(track for each in clusters for track in each.tracks))
-
-
 @dataclass(frozen=True)
 class Linker:
     calibrator: Calibrator  # of pairs
-    links: bool = True  # not where labels are categories
+    linking: float = 1.0  # scales its rate of false links; at 0 nothing is linked
+    context: float = CONTEXT
     one_person: bool = False  # a clip shows one person, and faces in view with them are others
 
-    def link(self, tracks: Sequence[Track]) -> list[Cluster]:
-        """The tracks by person. In doubt they stay apart."""
-        if not (self.links and tracks):
-            return [Cluster((track,)) for track in tracks]
-        tracks = sorted(tracks, key=lambda track: -track.weight)
-        starts, ends = Cluster(tuple(tracks)).spans.T
-        shots, calibrator = np.array([track.shot for track in tracks]), self.calibrator
-        members: list[list[Track]] = []
-        homes, weights = np.zeros(len(tracks), int), np.zeros(len(tracks))
-        templates = np.zeros((len(tracks), len(tracks[0].template)), np.float32)
-        for at, track in enumerate(tracks):
-            if home := len(members):
-                both = np.array([track.weight]), weights[:home]
-                scores = calibrator.compare_among(track.template[None], templates[:home], both)[0]
-                scores[homes[:at][(starts[:at] <= ends[at]) & (starts[at] <= ends[:at])]] = -np.inf
-                if calibrator.bears_pose and track.weight >= 1:
-                    scores[homes[:at][shots[:at] == track.shot]] -= LOOK_ALIKE_GAP
-                chances = int(np.isfinite(scores).sum()) or 1
-                if scores.max() >= calibrator.threshold(FALSE_LINKS / chances):
-                    home = int(scores.argmax())
-            members += [[]] * (home == len(members))
-            members[home].append(track)
-            homes[at], weights[home] = home, weights[home] + track.weight
-            templates[home] += (track.template - templates[home]) * (track.weight / weights[home])
-        return [Cluster(tuple(own)) for own in members]
+    def link(
+        self, tracks: Sequence[Track], names: Sequence[int] = (), caution: float = 1.0
+    ) -> list[Cluster]:
+        """The tracks by person. In doubt they stay apart, as do those with different `names`.
+
+        A name is a number, or -1 for none. A person needs a track that is surely a face.
+        `caution` makes false links so many times rarer.
+        """
+        if not (self.linking and len(tracks) > 1):
+            return [Cluster((track,)) for track in tracks if track.is_face]
+        context = context_evidence(tracks, self.calibrator, self.context)
+        companions: dict[int, set[int]] = defaultdict(set)
+        for one, other in (pairs := list(_together(tracks))):
+            companions[one].add(other)
+            companions[other].add(one)
+
+        def evidence(ours: list[int], theirs: list[int]) -> float:
+            few, many = sorted((ours, theirs), key=len)
+            if names and len({names[at] for at in few + many} - {-1}) > 1:
+                return -np.inf
+            others = set(many)
+            if any(not others.isdisjoint(companions[at]) for at in few):
+                return TOGETHER
+            near = (odds for at in few for o, odds in context.get(at, {}).items() if o in others)
+            return max(near, default=0.0)
+
+        rate = _FALSE_LINKS * self.linking / caution / self._excess(tracks, pairs)
+        sketches = sketches_of(np.array([each.template.mean for each in tracks]))
+        hints = np.array(
+            [(one, other) for one in context for other, odds in context[one].items() if odds > 0],
+            int,
+        )
+        clustering = Clustering(
+            sketches, lambda at: tracks[at].template, evidence, self.calibrator, rate
+        )
+        clusters = (
+            Cluster(tuple(replace(tracks[at], link=float(clustering.links[at])) for at in own))
+            for own in clustering.clusters(range(len(tracks)), hints.reshape(-1, 2))
+        )
+        return [each for each in clusters if any(track.is_face for track in each.tracks)]
+
+    def _excess(self, tracks: Sequence[Track], together: Sequence[tuple[int, int]]) -> float:
+        """How many times too often this footage's known non-mates match, if they do."""
+        if not together:
+            return 1.0
+        pairs = np.array(together)[evenly(len(together), _NON_MATES)].T
+        ours, theirs = (Models.of([tracks[at].template for at in own]) for own in pairs)
+        matches = self.calibrator.compare(ours, theirs).diagonal() >= self.calibrator.threshold(
+            _TRIAL
+        )
+        return max((matches.sum() + 1) / (_TRIAL * len(matches) + 1), 1)
 
     def main_subject(self, clusters: Sequence[Cluster], size: tuple[int, int]) -> list[Cluster]:
         """The most prominent cluster, then those that are probably the same person."""
-        if not clusters:
-            return []
-        threshold = self.calibrator.threshold(FALSE_LINKS / len(clusters))
-        lead, *rest = sorted(clusters, key=lambda each: -each.prominence(size))
-        subject = [lead]
-        rest = [each for each in rest if each.side >= _SMALLEST_SHARE_OF_SUBJECT * lead.side]
-        while rest := [each for each in rest if not each.overlaps(subject[-1])]:
-            so_far, templates = pooled(subject), np.stack([each.template for each in rest])
-            scores = self.calibrator.compare(so_far.template[None], templates)[0]
-            norms = np.minimum(np.linalg.norm(templates, axis=1), np.linalg.norm(so_far.template))
-            near = (
-                closeness(unit(templates) @ unit(so_far.template))
-                >= np.minimum(closeness(norms), _STEADY) - _SLACK
+        ranked = sorted(clusters, key=lambda each: -each.prominence(size))
+        subject, threshold = ranked[:1], self.calibrator.threshold(_SAME_SUBJECT)
+        # To LBP a turned head is another person, yet a clip mostly stays with its subject.
+        for each in ranked[1:] if self.one_person or not self.calibrator.bears_pose else ():
+            so_far = united(subject)
+            ours, theirs = Models.of([so_far.template]), Models.of([each.template])
+            # It may lie only a little further from them than their own frames do.
+            spread = closeness(np.linalg.norm([ours.wholes[0], theirs.wholes[0]], axis=1).min())
+            nearness = closeness(ours.directions[0] @ theirs.directions[0])
+            is_near = nearness >= np.minimum(spread, _STEADY) - _SLACK
+            is_alike = self.one_person or (
+                is_near and self.calibrator.compare(ours, theirs).item() >= threshold
             )
-            near &= scores >= self.calibrator.threshold(_FALSE_TAKEOVER)
-            sure = (scores >= threshold) | self.one_person
-            near[near] = [so_far.gap(rest[at]) <= _TAKEOVER_SECONDS for at in np.flatnonzero(near)]
-            if not (sure | near).any():
-                break
-            subject.append(rest.pop(np.where(sure | near, scores, -np.inf).argmax()))
+            if is_alike and 2 * each.side >= so_far.side and not each.overlaps(so_far):
+                subject.append(each)
         return subject
+
+
+def united(clusters: Sequence[Cluster]) -> Cluster:
+    return Cluster(tuple(track for each in clusters for track in each.tracks))
+
+
+def _together(tracks: Sequence[Track]) -> Iterator[tuple[int, int]]:
+    """The places of each two that are in view at once."""
+    going: list[int] = []
+    for at in sorted(range(len(tracks)), key=lambda at: tracks[at].start):
+        going = [each for each in going if tracks[each].last_seen >= tracks[at].start]
+        yield from ((each, at) for each in going)
+        going.append(at)

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from vfr.matching.calibration import SURE, Calibrator
+from vfr.matching.calibration import Calibrator
 from vfr.matching.linking import Linker
+from vfr.matching.models import Models
 from vfr.matching.templates import Templates
 from vfr.plda import fuse
-from vfr.records import Floats
+from vfr.records import Floats, Template
 from vfr.scorers.base import FrameModel, Model, Scoring, score_track
 
 _SHORTLIST = 16
@@ -52,20 +53,16 @@ class Matcher:
     linker: Linker
     categories: bool = False  # the names are labels that many people share
     offset: float = 0.0  # by which `vfr calibrate` has raised the thresholds
+    ranks: bool = True  # the scorer chooses the candidate; if not, the calibrated scores do
 
     @cached_property
     def calibrator(self) -> Calibrator:
         return self.linker.calibrator.for_gallery(self.templates).raised(self.offset)
 
-    def extended(self, owners: Sequence[int], means: Floats) -> Matcher:
+    def extended(self, owners: Sequence[int], templates: Sequence[Template]) -> Matcher:
         """With more templates of these people. The scorer knows nothing of them."""
-        return replace(self, templates=self.templates.extended(owners, means))
+        return replace(self, templates=self.templates.extended(owners, templates))
 
-    def calibrated(
-        self, probes: Floats, weights: Floats = SURE, scores: Floats | None = None
-    ) -> Floats:
-        """(probes, people) scores, to set against the calibrator's thresholds.
-
-        Without the scorer's `scores` of the probes, their templates give a quick estimate.
-        """
-        return self.calibrator.identify(probes, self.templates, weights, scores)
+    def calibrated(self, probes: Sequence[Template]) -> Floats:
+        """(probes, people) scores, to set against the calibrator's thresholds."""
+        return self.calibrator.identify(Models.of(probes), self.templates).astype(float)

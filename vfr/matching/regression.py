@@ -8,7 +8,8 @@ from importlib.resources import files
 import msgspec
 import numpy as np
 
-from vfr.matching.calibration import SURE, Calibrator, Weights
+from vfr.matching.calibration import Calibrator
+from vfr.matching.models import Models
 from vfr.matching.templates import Features, Templates, pair_features
 from vfr.records import Floats
 from vfr.vectors import best_by_owner
@@ -26,13 +27,11 @@ class Regression(Calibrator):
     # Another such sum, with its offset, that counts when it is the greater.
     alternative: tuple[dict[str, float], float] | None = None
 
-    def compare(self, ours: Floats, theirs: Floats, weights: Weights = (SURE, SURE)) -> Floats:
-        return self._score(pair_features(ours, theirs))
+    def compare(self, ours: Models, theirs: Models, cohort: Models | None = None) -> Floats:
+        return self._score(pair_features(ours.wholes, theirs.wholes))
 
-    def identify(
-        self, probes: Floats, templates: Templates, weights: Floats, scores: Floats | None
-    ) -> Floats:
-        return best_by_owner(self._score(templates.features(probes)), templates.owners)
+    def identify(self, probes: Models, templates: Templates) -> Floats:
+        return best_by_owner(self._score(templates.features(probes.wholes)), templates.owners)
 
     def for_gallery(self, templates: Templates) -> Regression:
         gallery, largest, count = shipped().gallery, shipped().largest, len(templates.owners)

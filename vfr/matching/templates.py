@@ -4,26 +4,22 @@ They use only templates, which are mean descriptors. A mean does not grow surer 
 length, as a sum of frame scores does, and it needs no scorer, so one calibration serves them all.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from vfr.matching.normalisation import sum_of_others
+from vfr.features.templates import clustered
+from vfr.matching.models import Models, closeness
 from vfr.plda.em import loadings
-from vfr.records import FaceSet, Floats, Ints
+from vfr.records import FaceSet, Floats, Ints, Template
 from vfr.vectors import best_by_owner, evenly, unit
 
 Features = dict[str, Floats]
 
 _WHITENED_AXES, _WHITENING_ROWS = 32, 1500
 _COHORT, _PEERS = 40, 200
-
-
-def closeness(cosines: Floats) -> Floats:
-    """Cosines on a scale on which non-mates' have a near-exponential tail."""
-    return -np.log(np.maximum(1 - cosines, 1e-4))
 
 
 def pair_features(probes: Floats, others: Floats) -> Features:
@@ -84,33 +80,51 @@ class Templates:
 
     whitening: Whitening
     owners: Ints
-    means: Floats
-    whitened: Floats  # of the faces and their augmentations
+    models: Models
+    whitened: Floats  # the mean of the faces and their augmentations
 
     @classmethod
     def fit(cls, sets: Sequence[FaceSet]) -> Templates:
-        nobody = np.empty((0, sets[0].vectors.shape[1]), np.float32)
-        return cls(Whitening.fit(sets), np.empty(0, int), nobody, nobody).updated(sets)
+        nobody = Models.of([template_of(sets[0])]).take(np.empty(0, int))
+        return cls(Whitening.fit(sets), np.empty(0, int), nobody, nobody.means).updated(sets)
 
     def updated(self, sets: Sequence[FaceSet]) -> Templates:
         """With these people added, or replaced if they are there."""
-        kept = ~np.isin(self.owners, [each.person for each in sets])
-        owners = np.append(self.owners[kept], [each.person for each in sets])
-        means = np.vstack([self.means[kept], *(each.vectors.mean(axis=0) for each in sets)])
+        people = [each.person for each in sets]
         varied = np.stack([each.with_augmented().mean(axis=0) for each in sets])
-        whitened = np.vstack([self.whitened[kept], self.whitening(varied)])
-        return self._sorted(owners, means, whitened)
+        others = self._take(np.flatnonzero(~np.isin(self.owners, people)))
+        return others.extended(people, list(map(template_of, sets)), varied)
 
-    def extended(self, owners: Sequence[int], means: Floats) -> Templates:
-        """With more templates of people who are there."""
-        whitened = np.vstack([self.whitened, self.whitening(means)])
-        return self._sorted(
-            np.append(self.owners, owners), np.vstack([self.means, means]), whitened
-        )
+    def extended(
+        self, owners: Sequence[int], templates: Sequence[Template], varied: Floats | None = None
+    ) -> Templates:
+        """With more templates."""
+        models, everybody = Models.of(templates), np.append(self.owners, owners)
+        whitened = self.whitening(models.wholes if varied is None else varied)
+        more = everybody, self.models + models, np.vstack([self.whitened, whitened])
+        return Templates(self.whitening, *more)._take(np.argsort(everybody, kind="stable"))
 
-    def _sorted(self, owners: Ints, means: Floats, whitened: Floats) -> Templates:
-        order = np.argsort(owners, kind="stable")
-        return replace(self, owners=owners[order], means=means[order], whitened=whitened[order])
+    def _take(self, places: Ints) -> Templates:
+        own = self.owners[places], self.models.take(places), self.whitened[places]
+        return Templates(self.whitening, *own)
+
+    @property
+    def means(self) -> Floats:
+        return self.models.wholes
+
+    @property
+    def peers(self) -> Ints:
+        """The people who stand in for strangers."""
+        return evenly(self.people, _PEERS)
+
+    def likeness(self, score: Callable[[Models, Models], Floats]) -> Floats:
+        """(people, peers) scores, kept for the next call. Anybody's own is infinite."""
+        if "likeness_" not in vars(self):
+            peers = self.models.take(np.searchsorted(self.owners, self.peers))
+            scores = best_by_owner(score(self.models, peers).T, self.owners).T
+            scores[self.peers, np.arange(len(peers))] = np.inf
+            vars(self)["likeness_"] = scores
+        return vars(self)["likeness_"]
 
     @property
     def people(self) -> int:
@@ -156,7 +170,7 @@ class Templates:
     def _cohort_statistics(self, values: Floats) -> tuple[Floats, Floats]:
         """For each template, the mean and deviation of the other people's best values."""
         best, others = best_by_owner(values, self.owners), max(self.people - 1, 1)
-        mean, square = sum_of_others(best) / others, sum_of_others(best**2) / others
+        mean, square = ((own.sum(axis=1, keepdims=True) - own) / others for own in (best, best**2))
         return mean[:, self.owners], np.sqrt(np.maximum(square - mean**2, 0))[:, self.owners]
 
     def _runner_up(self, values: Floats) -> Floats:
@@ -184,3 +198,8 @@ class Templates:
     @cached_property
     def _centred(self) -> Floats:
         return unit(self.whitened - self.whitening(self.whitening.centre))
+
+
+def template_of(faces: FaceSet) -> Template:
+    """Enrolled faces have passed a check, so each counts in full."""
+    return clustered(faces.vectors, np.ones(len(faces.vectors)), faces.conditions)

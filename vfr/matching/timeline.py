@@ -7,21 +7,40 @@ from pathlib import Path
 
 import numpy as np
 
-from vfr.matching.assignment import Assignment, Decision, Policy, assign, unlinked
-from vfr.matching.linking import Cluster
+from vfr.matching.assignment import (
+    LONGEST_BREAK,
+    Assignment,
+    Decision,
+    Policy,
+    assign,
+    exclusive,
+    judge,
+)
+from vfr.matching.linking import Cluster, united
 from vfr.matching.matcher import Matcher
 from vfr.records import ClipInfo, Footage, Track
 from vfr.results import Appearance, Candidate, Identification, Status
 
-# One person's tracks in one shot are one appearance, unless they lie further apart than this.
-_LONGEST_BREAK = 2.0
-
 
 def decide(path: Path, footage: Footage, matcher: Matcher, policy: Policy) -> Identification:
     """All of matching, for a clip whose tracks are scored."""
-    clusters = list(unlinked(matcher.linker.link(footage.tracks), matcher))
-    subject = matcher.linker.main_subject(clusters, footage.info.size)
-    overall, assignments = assign(clusters, subject, matcher, policy)
+    assignments, size = assign(footage.tracks, matcher, policy), footage.info.size
+    clusters = list(dict.fromkeys(each.cluster for each in assignments))
+    subject = matcher.linker.main_subject(clusters, size)
+
+    def rank(each: Assignment) -> tuple[float, ...]:
+        is_owed = policy.closed_set and each.cluster in subject
+        return is_owed, each.decision.log_odds, Cluster((each.track,)).prominence(size)
+
+    assignments = list(exclusive(sorted(assignments, key=rank, reverse=True), matcher))
+    own = [each.decision for each in assignments if each.cluster in subject[:1]]
+    overall = min(own, key=lambda each: (not each.name, each.is_lent), default=Decision())
+    # All of the subject's pieces together rank better, but earn no name that none of them has.
+    if len(subject) > 1:
+        together = judge(united(subject), matcher, policy)
+        names = {each.decision.name for each in assignments if each.cluster in subject}
+        is_earned = together.name in ({overall.name} if overall.name else names)
+        overall = together if policy.closed_set or is_earned else overall
     free = (label for number in count(1) if (label := f"unknown {number}") not in matcher.names)
     labels: dict[Cluster, str] = {}
 
@@ -50,7 +69,7 @@ def runs(assignments: Iterable[Assignment], *, by_cluster: bool = False) -> list
 
 def goes_on(last: Track, track: Track) -> bool:
     """Whether two tracks of one person, in this order, are one appearance."""
-    return last.shot == track.shot and last.last_seen < track.start <= last.end + _LONGEST_BREAK
+    return last.shot == track.shot and last.last_seen < track.start <= last.end + LONGEST_BREAK
 
 
 def appearance(run: Sequence[Assignment], label: str) -> Appearance:
@@ -68,7 +87,8 @@ def appearance(run: Sequence[Assignment], label: str) -> Appearance:
         candidates=best.decision.candidates,
         trajectory=np.concatenate([each.track.trajectory for each in run]),
         portrait=best.track.portrait,
-        template=best.track.template.astype(np.float32),
+        template=best.track.template.mean,
+        inferred=bool(best.decision.name) and all(each.decision.is_lent for each in run),
     )
 
 

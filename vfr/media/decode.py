@@ -210,7 +210,7 @@ class Decoder:
 
     @property
     def _spacing(self) -> float:
-        return self._sampler.spacing(self.faults.time)
+        return self._sampler.spacing
 
     def _packets(self) -> Iterator[Packet]:
         in_error = False
@@ -218,7 +218,9 @@ class Decoder:
             for packet in self._container.demux():
                 if packet.size:
                     self._inspector.see(packet)
-                    if packet.stream_index == self.stream.index:
+                    # A decoder that fails on a file's last packet drops the frames that it holds.
+                    is_cut_off = packet.is_corrupt and (packet.pos or 0) + packet.size >= self._size
+                    if packet.stream_index == self.stream.index and not is_cut_off:
                         yield packet
         except av.FFmpegError:
             in_error = True

@@ -8,8 +8,6 @@ from vfr.errors import require
 
 _ROUNDING, _STAMP_ROUNDING = 1e-6, 2e-3
 SHORTEST, SHORTEST_RANGE = 0.5, (0.01, 30.0)
-# Nothing is spared in a clip's first seconds, so that a short clip gives all its evidence.
-OPENING = 2.0
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,6 @@ class Pace:
         return 0.0 if self.is_skim else 0.6 * self.shortest
 
     @property
-    def opening(self) -> float:
-        """Read whole."""
-        return OPENING * (self.shortest <= SHORTEST)
-
-    @property
     def sparseness(self) -> float:
         """The scale of the pauses between the faces of a track that are described."""
         return self.shortest / SHORTEST
@@ -57,7 +50,7 @@ class Pace:
 
 @dataclass
 class Sampler:
-    """Keeps the opening, then frames at a pace, and the last. With no pace it keeps them all."""
+    """Keeps the first frame, others at a pace, and the last. With no pace it keeps them all."""
 
     pace: Pace | None
     _kept: float = -inf
@@ -71,9 +64,10 @@ class Sampler:
         """Key frames at least so far apart are all kept."""
         return max(1.0, self.pace.spacing / 2) if self.pace else 0.0
 
-    def spacing(self, time: float) -> float:
-        """The wanted seconds between frames at this point of a clip."""
-        return 0.0 if self.pace is None or time < self.pace.opening else self.pace.spacing
+    @property
+    def spacing(self) -> float:
+        """The wanted seconds between frames."""
+        return self.pace.spacing if self.pace else 0.0
 
     def keeps(self, time: float, following: float | None, *, anyway: bool = False) -> bool:
         """Whether to use the frame at `time`, given the time of the next one on offer."""
@@ -82,7 +76,7 @@ class Sampler:
             or following is None
             or self.pace is None
             or following - self._kept > self.pace.longest_gap + _ROUNDING
-            or (time + following) / 2 - self._kept >= self.spacing(time) - _ROUNDING
+            or (time + following) / 2 - self._kept >= self.spacing - _ROUNDING
         )
         if keep:
             self._kept = time

@@ -94,7 +94,7 @@ class Video(Clip):
         """A span is left out if its frames are not where their times say, as in joined files."""
         if not spans:
             return
-        with suppress(av.FFmpegError), self.recording.opened() as (stream, *_):
+        with self.recording.opened() as (stream, *_), suppress(av.FFmpegError):
             container, time = container_of(stream), -math.inf
             converter = Converter(stream, packing=self._beginning[1])
             # A stream with no index lands only near the time sought.

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from vfr.pipeline.crop import portrait, sharpness
+from vfr.features.templates import pooled, sharpness
+from vfr.pipeline.crop import portrait
 from vfr.plda import fuse_pieces
 from vfr.records import Floats, Sample, Track, TrackChunk
 from vfr.scorers.base import Scoring
@@ -20,37 +21,56 @@ class Accumulator:
     keep: int = 0
     trajectories: list[Floats] = field(default_factory=list)
     end: float = 0.0
-    weight: float = 0.0
-    total: Floats | float = 0.0  # of the descriptors, weighted
-    best: Sample | None = None
-    samples: tuple[Sample, ...] = ()
-    scores: Floats | None = None
+    so_far: Track | None = None
 
     def add(self, chunk: TrackChunk) -> None:
         self.trajectories.append(chunk.trajectory)
         self.end = max(self.end, chunk.end)
-        if not (samples := chunk.samples):
-            return
-        weights = np.array([sample.quality for sample in samples])
-        weight = sum(weights.tolist())
-        total = np.asarray(sum(sample.quality * sample.descriptor for sample in samples))
-        if self.scoring:
-            vectors = np.stack([sample.vector for sample in samples])
-            scores = self.scoring.score(vectors, weights, total / weight)
-            if self.scores is not None:
-                both = np.stack([self.scores, scores])
-                scores = fuse_pieces(both, self.scoring.fusion, np.array([self.weight, weight]))
-            self.scores = scores
-        self.weight, self.total = self.weight + weight, self.total + total
-        self.best = max([*samples, self.best or samples[0]], key=lambda sample: sample.quality)
-        self.samples = most_varied([*self.samples, *samples], self.keep)
+        if chunk.samples:
+            part = self._part(chunk)
+            whole = fused(self.so_far, part, self.scoring) if self.so_far else part
+            self.so_far = replace(whole, samples=most_varied(whole.samples, self.keep))
 
-    def track(self, number: int, shot: int) -> Track:
-        assert self.best is not None, "a confirmed track has a sample"
-        crop, template = self.best.crop, np.asarray(self.total / self.weight, np.float32)
-        numbers = number, shot, self.end, self.weight, crop.face.box.side, sharpness(crop)
+    def track(self, is_face: bool) -> Track | None:
+        """None if no face of it could be described."""
         trajectory = np.concatenate(self.trajectories)
-        return Track(*numbers, trajectory, template, portrait(crop), self.samples, self.scores)
+        return self.so_far and replace(
+            self.so_far, trajectory=trajectory, end=self.end, is_face=is_face
+        )
+
+    def _part(self, chunk: TrackChunk) -> Track:
+        samples, scores = chunk.samples, None
+        template = pooled([each.template for each in samples])
+        if self.scoring:
+            vectors = np.stack([each.vector for each in samples])
+            weights = np.array([each.quality for each in samples])
+            scores = self.scoring.score(vectors, weights, template.mean)
+        crop = max(samples, key=lambda each: each.quality).crop
+        contexts = [each.context for each in samples if each.context is not None]
+        return Track(
+            *(chunk.track, 0, chunk.end, crop.face.box.side, sharpness(crop), chunk.trajectory),
+            *(template, portrait(crop), samples, scores),
+            context=np.sum(contexts, axis=0) if contexts else None,
+        )
+
+
+def fused(old: Track, new: Track, scoring: Scoring | None) -> Track:
+    """The evidence of two parts of one track, with the place and picture of the heavier."""
+    scores, context = old.scores, old.context
+    if scoring:
+        weights = np.array([old.weight, new.weight])
+        scores = fuse_pieces(np.array([old.scores, new.scores]), scoring.fusion, weights)
+    if old.context is not None and new.context is not None:
+        context = old.context + new.context
+    return replace(
+        max(old, new, key=lambda each: each.weight),
+        template=pooled([old.template, new.template]),
+        samples=old.samples + new.samples,
+        scores=scores,
+        crops=old.crops + new.crops,
+        context=context,
+        is_face=old.is_face or new.is_face,
+    )
 
 
 def accumulate(chunks: Iterable[TrackChunk], scoring: Scoring | None, keep: int) -> Iterator[Track]:
@@ -58,9 +78,8 @@ def accumulate(chunks: Iterable[TrackChunk], scoring: Scoring | None, keep: int)
     growing: dict[int, Accumulator] = {}
     for chunk in chunks:
         growing.setdefault(chunk.track, Accumulator(scoring, keep)).add(chunk)
-        if chunk.is_last:
-            track = growing.pop(chunk.track).track(chunk.track, chunk.shot)
-            yield replace(track, is_confirmed=chunk.is_confirmed)
+        if chunk.is_last and (track := growing.pop(chunk.track).track(chunk.is_face)):
+            yield track
 
 
 def thinned(tracks: Sequence[Track], most: int) -> list[Track]:

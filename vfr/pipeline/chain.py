@@ -6,21 +6,20 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from vfr.jobs import cores
 from vfr.media import Clip, Pace, open_clip
 from vfr.pipeline.accumulate import accumulate, thinned
-from vfr.pipeline.cuts import Cuts, thumbnail_of
+from vfr.pipeline.crop import glimpsed
+from vfr.pipeline.cuts import Cuts, Thumbnail
 from vfr.pipeline.describe import FrontEnd
 from vfr.pipeline.detect import Finder
 from vfr.pipeline.segment import Segmenter
-from vfr.pipeline.shots import on_exact_cuts
-from vfr.pipeline.stitching import stitched
+from vfr.pipeline.shots import Shots
+from vfr.pipeline.stitching import finished
 from vfr.pipeline.track import Tracker
 from vfr.progress import Progress, ignore
-from vfr.records import ALL, Detection, Footage, Frame, Span, Track, TrackChunk
+from vfr.records import ALL, Footage, Frame, Span, Track, TrackChunk
 from vfr.scorers.base import Scoring
 
-_A_MOMENT = 0.004  # seconds: more than the rounding of a time, and less than a frame
 _USUAL = Pace()
 
 
@@ -42,46 +41,32 @@ class Chain:
     ) -> None:
         takes_all = stills or parts.exhaustive
         sparseness = 0 if takes_all else sparseness * pace.sparseness
-        self._stills = stills
-        self._cuts = Cuts()
-        self._finder = Finder(parts.detector, pace, stills=stills, exhaustive=parts.exhaustive)
+        self._stills, self._cuts = stills, Cuts()
+        self._finder = Finder(parts.detector, None if takes_all else pace.scan, stills=stills)
         self._tracker = Tracker(0 if takes_all else parts.detector.strong)
         self._segmenter = Segmenter(parts, stills=stills, sparseness=sparseness, live=live)
-        self._newest_track = self.shot = 0
-        self.time = -math.inf  # of the last frame that was not passed over
+        self._newest_track, self._time = 0, -math.inf
+        self.picture: Thumbnail | None = None  # of the latest frame
+        self.is_cut = False  # whether one is suspected just before it
 
     def step(self, frame: Frame) -> list[TrackChunk]:
-        thumbnail = thumbnail_of(frame.image)
-        if not self._stills and self._cuts.is_flash(thumbnail, frame):
-            return []
-        is_cut = self._cuts.step(thumbnail, frame.time) or self._stills
-        chunks = self.flush() if is_cut else self._expire(self.time)
-        self.time = frame.time
-        faces = self._finder.step(frame, thumbnail, self._tracker.expected(frame.time))
-        for track, face in sorted(self._tracker.step(faces, frame.time).items()):
-            earlier = self._finder.before(face) if track > self._newest_track else []
+        # If the cut is false, the faces are still where they were.
+        expected = self._tracker.expected(frame.time)
+        before, self.picture = self.picture, Thumbnail.of(frame.image)
+        self.is_cut = self._stills or self._cuts.step(before or self.picture, self.picture)
+        chunks = self.flush() if self.is_cut else self._expire(self._time)
+        self._time, faces = frame.time, self._finder.step(frame, expected)
+        for track, now in sorted(self._tracker.step([glimpsed(frame, f) for f in faces]).items()):
+            earlier = self._finder.before(now.face) if track > self._newest_track else []
             self._newest_track = max(track, self._newest_track)
-            for seen in [*earlier, (frame, face)]:
-                chunks += self._segmenter.step(track, Detection(*seen), self.shot)
+            for seen in [*earlier, now]:
+                chunks += self._segmenter.step(track, seen)
         return chunks
 
     def flush(self) -> list[TrackChunk]:
-        """End the shot, and every track with it."""
-        self.shot += 1
+        """End every track."""
         self._finder.new_shot()
         return self._expire(math.inf)
-
-    def resume(self, time: float) -> None:
-        """The clip's frames before this time are another piece's."""
-        self._segmenter.edge = time
-        self._cuts.first_motion = 0.0  # what proves to be only motion is no cut in the end
-
-    def hand_over(self, frame: Frame | None) -> list[TrackChunk]:
-        """End a piece. `frame` is the next one's first, if it is at hand."""
-        if frame and self._cuts.step(thumbnail_of(frame.image), frame.time):
-            return self.flush()
-        lost = self._tracker.expire()
-        return [last for each in lost for last in self._segmenter.close(each, goes_on=True)]
 
     def _expire(self, time: float) -> list[TrackChunk]:
         return [last for lost in self._tracker.expire(time) for last in self._segmenter.close(lost)]
@@ -98,47 +83,37 @@ def examine(
     sparseness: float = 1.0,
     pace: Pace = _USUAL,
     span: Span = ALL,
-    pieces: int = 1,
+    threads: int = 0,
     progress: Progress = ignore,
 ) -> Footage:
     """Find the tracks of a video, a photo or a folder of frames.
 
     Each keeps up to `keep` samples, or its share by weight of `keep_in_all` if that is less.
-    If the `span` is one of several `pieces`, the result is for `pieces.joined`.
     """
-    clip, cuts, unsure = open_clip(path), list[Span](), list[Span]()
-    if is_piece := pieces > 1:
-        clip.threads = max(cores() // pieces, 1)
-    stills = clip.is_photo or clip.stills
+    clip = open_clip(path)
+    clip.threads, stills = threads, clip.is_photo or clip.stills
     every_frame |= parts.exhaustive
     chain = Chain(parts, pace, stills=stills, sparseness=0 if every_frame else sparseness)
     (start, end), is_skim = span, pace.is_skim and not (every_frame or stills)
-    length = min(end, clip.expected_duration or math.inf) - start
+    length, shots = min(end, clip.expected_duration or math.inf) - start, Shots(stills or is_skim)
 
     def chunks() -> Iterator[TrackChunk]:
-        last_end, wanted = math.inf, (start, end + _A_MOMENT * is_piece)
-        with closing(clip.frames(None if every_frame or stills else pace, wanted)) as frames:
+        with closing(clip.frames(None if every_frame or stills else pace, span)) as frames:
             for frame in _held(frames, clip, end) if is_skim else frames:
                 progress(path, min(max(frame.time - start, 0) / max(length, 1e-3), 0.99))
-                if is_piece and start and not cuts:
-                    chain.resume(frame.time)
-                step, is_next = (chain.time, frame.time), frame.time > end - _A_MOMENT / 2
-                yield from chain.hand_over(frame) if is_next else chain.step(frame)
-                if chain.shot > len(cuts):
-                    cuts.append(step)
-                    if frame.time > last_end + 1e-3 and not frame.is_key:
-                        unsure.append(step)
-                last_end = frame.time + frame.duration
-        yield from chain.hand_over(None) if is_piece and end < math.inf else chain.flush()
+                yield from chain.step(frame)
+                assert chain.picture is not None
+                shots.step(frame, chain.picture, is_cut=chain.is_cut)
+        yield from chain.flush()
 
     tracks: list[Track] = []
     for track in accumulate(chunks(), scoring, keep):
         tracks.append(track)
         if keep_in_all and sum(len(each.samples) for each in tracks) > 2 * keep_in_all:
             tracks = thinned(tracks, keep_in_all)
-    tracks = stitched(tracks, parts, scoring.fusion if scoring else "mean")
-    footage = on_exact_cuts(clip, cuts, unsure, tracks)
-    return replace(footage, info=replace(footage.info, shortest=None if stills else pace.shortest))
+    starts, false_cuts, tracks = shots.exact(clip, tracks)
+    info = replace(clip.info(starts), shortest=None if stills else pace.shortest)
+    return finished(info, tracks, parts, scoring, false_cuts)
 
 
 def _held(frames: Iterator[Frame], clip: Clip, end: float) -> Iterator[Frame]:

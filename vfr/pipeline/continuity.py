@@ -1,83 +1,90 @@
 """Notice when another person takes a tracked face's place with no cut to show it."""
 
 from collections import deque
-from itertools import islice
 
 import numpy as np
 
-from vfr.pipeline.crop import GOOD, glimpse
+from vfr.features.context import likeness
+from vfr.features.templates import pooled
+from vfr.pipeline.crop import glimpsed
+from vfr.pipeline.cuts import Jumps
 from vfr.pipeline.describe import Verifier
-from vfr.records import Box, Detection, Floats, Sample
+from vfr.records import Detection, Floats, Sample, Template
 
-# To LBP a head that keeps turning never matches, so an outlier must do so much worse than is usual,
-# unless the track's usual log odds are those of a steady face.
-_DROP, _STEADY = 4.0, 3.5
-_JUMP, _JUMP_RATIO = 0.25, 2.0  # between glimpses of unit length
-_USUAL_STEPS = 5
-_SUSPECT = 2 / 3  # of the greatest change: a dissolve has many such steps, and a jump only one
-_SAME_PICTURE = 12.0  # log odds beyond this come from repeated frames, and say nothing more
+# The evidence against a track's person, in nats, at which somebody else has taken their place.
+# One sample gives at most so much of it, since a grimace or a passing hand is unlike anybody.
+_ALARM, _MOST = 3.0, 2.0
+# A face must keep twice its track's usual log odds, less this: the steadier, the less it may fall.
+_DROP = 6.5
+# Log odds from which two faces are one person's, with no help from their following on.
+SAME = 1.5
+# Hair and clothes that correlate less than this with those before count so much against a face.
+_SAME_CLOTHES, _OTHER_CLOTHES = 0.5, 3.0
+_JUMP = 0.2  # the least distance between glimpses that is one
 
 
 class Continuity:
-    """Watches one track: cheaply at each detection, and by its descriptor at each sample."""
+    """Page's CUSUM test on one track's samples, and the glimpses that tell where it changed.
 
-    def __init__(self, verifier: Verifier) -> None:
+    A track that takes over from an `earlier` one is expected to move as much as that did.
+    """
+
+    def __init__(self, verifier: Verifier, earlier: Continuity | None = None) -> None:
         self._verifier = verifier
-        self._latest: tuple[Floats, Box] | None = None  # a glimpse, and where it was taken
-        self._steps: deque[tuple[float, float]] = deque(maxlen=512)  # when, and how much change
-        self._accepted = -np.inf
-        self._sum: Floats | float = 0.0  # of the accepted descriptors, weighted
-        self._weight = 0.0
-        self._usual_odds = 2.0
-        self._has_good = False
+        self.latest: Detection | None = None
+        self.template: Template | None = None  # of the accepted samples
+        self.doubted: list[Sample] = []  # since the last of those
+        self.is_broken = False  # whether its picture has jumped since then
+        self._context: Floats | None = None
+        self._evidence, self._usual, self._admitted = 0.0, _DROP / 3, 0
+        self._glimpses: deque[tuple[float, Floats]] = deque(maxlen=512)  # since it
+        self._steps: Jumps = earlier._steps if earlier else Jumps(_JUMP)
 
-    def see(self, detection: Detection) -> Floats:
-        """Note how much the face's picture has changed, and give its glimpse."""
-        image, box = detection.frame.image, detection.face.box
-        seen = glimpse(image, box)
-        if self._latest is not None:
-            # Boxes jitter and faces move, so a change counts only if it shows in both places.
-            before, place = self._latest
-            views = (seen,) if place == box else (seen, glimpse(image, place))
-            change = min(float(np.linalg.norm(view - before)) for view in views)
-            self._steps.append((detection.frame.time, change))
-        self._latest = seen, box
-        return seen
+    def see(self, now: Detection) -> bool:
+        """Whether the face's picture has changed far more than it usually does."""
+        before, self.latest = self.latest, now
+        self._glimpses.append((now.frame.time, now.glimpse))
+        if before is None:
+            return False
+        # Boxes jitter and faces move, so a change counts only if it shows in both places.
+        views = now.glimpse, glimpsed(now.frame, before.face).glimpse
+        step = min(float(np.linalg.norm(each - before.glimpse)) for each in views)
+        return self._steps.is_jump(step)
+
+    def admit(self, sample: Sample, *, is_back: bool) -> list[Sample]:
+        """The samples that are now taken to be this person's, in order.
+
+        If it `is_back` after a while unseen, a face's place says nothing of whose it is.
+        """
+        self.doubted.append(sample)
+        if self.template:
+            odds = self._verifier.verify(sample.template, self.template)
+            # After a jump it must do as well as in a steadier track, or at first as in any.
+            usual = min(self._usual + self.is_broken, steady := self._verifier.steady)
+            usual = steady if self.is_broken and self._admitted == 1 else usual
+            against = (SAME if is_back else 2 * usual - _DROP) - odds
+            if self._context is not None and sample.context is not None:
+                alike = likeness([self._context, sample.context])
+                is_other = alike[0, 1] < _SAME_CLOTHES * alike.diagonal().min()
+                against += _OTHER_CLOTHES * is_other
+            self._evidence += min(against, _MOST)
+            if self._evidence > 0:
+                return []
+            self._usual = min(max(self._usual, (self._usual + odds) / 2), steady)
+        accepted, self.doubted, self._evidence = self.doubted, [], 0.0
+        self.template = pooled([*filter(None, [self.template]), *(s.template for s in accepted)])
+        self._context, self.is_broken, self._admitted = sample.context, False, self._admitted + 1
+        while len(self._glimpses) > 1:
+            self._glimpses.popleft()
+        return accepted
 
     @property
-    def has_jumped(self) -> bool:
-        """Whether the picture has just changed far more than it usually does, as at a jump cut."""
-        if len(self._steps) <= _USUAL_STEPS:
-            return False
-        latest, *usual = (change for _, change in islice(reversed(self._steps), _USUAL_STEPS + 1))
-        return latest > max(_JUMP, _JUMP_RATIO * max(usual))
+    def is_alarmed(self) -> bool:
+        return self._evidence >= _ALARM
 
-    def admit(self, sample: Sample, *, strict: bool, is_sparse: bool) -> bool | None:
-        """Take a sample as this person's, unless it is an outlier. None is "too poor to tell".
-
-        With `strict` it must match, even if the descriptor does not bear a change of pose.
-        Where frames are sparse, so must a poor one: its place says nothing of whose it is.
-        """
-        verifier = self._verifier
-        # Only good faces on both sides can disagree: a profile, or a blur, is unlike its owner too.
-        is_good = sample.quality >= GOOD and not verifier.is_unrecognisable(sample.descriptor)
-        if self._has_good or (is_sparse and self._weight):
-            template = np.asarray(self._sum) / self._weight
-            log_odds, matches = verifier.verify(sample.descriptor, template)
-            change = min(log_odds, _SAME_PICTURE) - self._usual_odds
-            must_match = strict or is_sparse or verifier.bears_pose or self._usual_odds > _STEADY
-            if not matches and (must_match or change < -_DROP):
-                return False if is_good or is_sparse else None
-            # What is usual falls slowly, or a dissolve to another person would take it along.
-            self._usual_odds += change / (4 if change > 0 else 20)
-        self._sum = self._sum + sample.quality * sample.descriptor
-        self._weight += sample.quality
-        self._accepted, self._has_good = sample.time, self._has_good or is_good
-        return True
-
-    def handover(self, outlier: Sample) -> tuple[float, float]:
-        """The first and last times at which the person of an outlier may have come in."""
-        steps = {at: change for at, change in self._steps if self._accepted < at <= outlier.time}
-        greatest = max(steps.values(), default=0)
-        suspects = [at for at, change in steps.items() if change >= _SUSPECT * greatest]
-        return min(suspects, default=outlier.time), max(suspects, default=outlier.time)
+    def change_point(self) -> float:
+        """When the glimpses stop being like the last accepted face, and become like the doubted."""
+        times, glimpses = map(np.array, zip(*self._glimpses, strict=True))
+        first, last = np.searchsorted(times, [self.doubted[0].time, self.doubted[-1].time])
+        leads = glimpses[:first] @ (glimpses[0] - glimpses[last])
+        return float(times[leads.cumsum().argmax() + 1]) if first else float(times[0])

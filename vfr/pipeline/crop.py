@@ -9,8 +9,9 @@ import numpy as np
 
 from vfr.detectors import Detector
 from vfr.errors import StoreError
+from vfr.features.templates import turn
 from vfr.opencv import cut_square
-from vfr.records import MIRRORED, Box, Crop, Face, Floats, Image, Snapshot
+from vfr.records import MIRRORED, Box, Crop, Detection, Face, Frame, Image, Snapshot
 from vfr.vectors import unit
 
 # Room round the face for any other detector's box or any embedder's template.
@@ -18,7 +19,6 @@ _MARGIN = 2.0
 _LARGEST_FACE = 128
 _FULL_SIZE = 64  # pixels, from which more add little
 _UPRIGHT = 5.0  # degrees
-GOOD = 0.2  # a quality
 
 
 def cut_out(image: Image, face: Face) -> Crop:
@@ -98,16 +98,13 @@ def quality(face: Face) -> float:
     size = min(face.box.side / _FULL_SIZE, 1)
     if face.landmarks is None:
         return face.score * size
-    left_eye, right_eye, nose = face.landmarks[:3]
-    across = right_eye - left_eye
-    turn = (nose - (left_eye + right_eye) / 2) @ across / max(across @ across, 1e-6)
-    return face.score**4 * size * (0.05 + 0.95 * math.exp(-((turn / 0.4) ** 2)))
+    return face.score**4 * size * (0.05 + 0.95 * math.exp(-((turn(face) / 0.4) ** 2)))
 
 
-def glimpse(image: Image, box: Box) -> Floats:
-    """A tiny picture of the face, scaled so that the product of two is their correlation."""
-    pixels = cut_square(image, Box.around(box.centre, box.side), 10).sum(axis=2).ravel()
-    return unit(pixels - pixels.mean())
+def glimpsed(frame: Frame, face: Face) -> Detection:
+    square = cut_square(frame.image, Box.around(face.box.centre, face.box.side), 10)
+    pixels = square.sum(axis=2).ravel()
+    return Detection(frame, face, unit(pixels - pixels.mean()))
 
 
 def portrait(crop: Crop) -> bytes:
@@ -115,11 +112,3 @@ def portrait(crop: Crop) -> bytes:
     box = crop.face.box
     picture = cut_square(crop.image, Box.around(box.centre, 1.45 * box.side), 96)
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-
-
-def sharpness(crop: Crop) -> float:
-    """The face's fine detail as a share of its contrast, at a fixed size."""
-    box = crop.face.box
-    inner = cut_square(crop.image, Box.around(box.centre, 0.8 * box.side), 48)
-    grey = cv2.cvtColor(inner, cv2.COLOR_BGR2GRAY).astype(np.float32)
-    return float((grey - cv2.GaussianBlur(grey, (0, 0), 1.5)).std() / max(grey.std(), 1e-6))

@@ -1,82 +1,99 @@
-"""Find scene cuts, so that no track runs from one shot into the next."""
+"""Tell a cut from motion, from a change of light and from a caption."""
 
-import math
 from collections import deque
-from collections.abc import Iterable
-from itertools import pairwise
+from dataclasses import dataclass
+from statistics import median, median_low
+from typing import Self
 
 import cv2
+import numpy as np
 
 from vfr.opencv import resize
-from vfr.records import Frame, Image
+from vfr.records import Floats, Image
 
-_THUMBNAIL_SIDE = 160
-# Mean change of a pixel, in grey levels, below which nothing is a cut.
-_FLOOR = 6.0
-# A cut changes this many times more than any of the frames before it did.
-_JUMP = 2.0
-# A flash lasts at most so long. It brightens the picture by so much, or leaves nothing but white.
-_FLASH_SECONDS, _FLASH, _WHITE = 0.35, 20.0, 230.0
+_SIDE, _BLOCKS = 64, 4
+NOISE = 4.0  # grey levels: a picture with less contrast is blank
+# A cut changes the picture by so much, and so many times more than the steps beside it do:
+# among examined frames, and among consecutive ones.
+_CHANGE, _JUMP, _PEAK = 0.22, 2.0, 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Thumbnail:
+    """A tiny picture at a standard brightness and contrast, so a dark scene counts as any other."""
+
+    colours: Floats  # as they were
+    brightness: Floats  # of each channel
+    contrast: float
+    pixels: Floats  # without either
+
+    @classmethod
+    def of(cls, image: Image) -> Self:
+        small = resize(image, _SIDE, _SIDE * 9 // 16).astype(np.float32)
+        mean, deviation = cv2.meanStdDev(small)
+        brightness, contrast = mean.ravel().astype(np.float32), float(deviation.mean()) + NOISE
+        return cls(small, brightness, contrast, (small - brightness) / contrast)
+
+    def distance(self, other: Thumbnail) -> float:
+        """In grey levels, whatever the cause."""
+        return float(np.abs(self.colours - other.colours).mean())
+
+    def change(self, other: Thumbnail) -> float:
+        """What neither light, a caption nor motion explains."""
+        if (change := _difference(self.pixels, other.pixels)) <= _CHANGE:
+            return change
+        # A large caption changes the picture's brightness, but not that of the rest of it.
+        as_lit = (self.colours - other.brightness) / other.contrast
+        # A camera that pans or shakes moves the whole picture.
+        (x, y), _ = cv2.phaseCorrelate(self.pixels.mean(axis=2), other.pixels.mean(axis=2))
+        shift, size = np.array([[1, 0, x], [0, 1, y]]), self.pixels.shape[1::-1]
+        moved = cv2.warpAffine(self.pixels, shift, size, borderMode=cv2.BORDER_REPLICATE)
+        return min(change, *(_difference(each, other.pixels) for each in (as_lit, moved)))
+
+    def differs(self, other: Thumbnail) -> bool:
+        return self.change(other) > _CHANGE
+
+
+def _difference(ours: Floats, theirs: Floats) -> float:
+    """How far each pixel lies outside the range of the other's neighbours, in the median block."""
+    neighbours = np.ones((3, 3), np.uint8)
+    one, other = (
+        np.abs(own - np.clip(own, cv2.erode(far, neighbours), cv2.dilate(far, neighbours)))
+        for own, far in ((ours, theirs), (theirs, ours))
+    )
+    blocks = cv2.resize(one + other, (_BLOCKS, _BLOCKS), interpolation=cv2.INTER_AREA)
+    return float(np.median(blocks.mean(axis=2)))
+
+
+class Jumps:
+    """Notices a step that is far larger than those just before. Steady motion makes none."""
+
+    def __init__(self, least: float) -> None:
+        self._least, self._steps = least, deque([least, least], maxlen=3)
+
+    def is_jump(self, step: float) -> bool:
+        # A median, so that one jump does not hide the next.
+        usual = median(self._steps)
+        self._steps.append(step)
+        return step > max(self._least, _JUMP * usual)
 
 
 class Cuts:
-    """A cut is a jump in the change between frames. Steady motion, however fast, is none."""
+    """Suspects a cut between two examined frames."""
 
     def __init__(self) -> None:
-        self._previous: tuple[Image, float] | None = None
-        self._motion: deque[tuple[float, float]] = deque(maxlen=4)  # change, and over how long
-        self._last_cut = 0.0  # its change, if it was the step before
-        self.first_motion = _FLOOR  # what is taken to be usual until some has been seen
+        self._changes = Jumps(_CHANGE)
 
-    def is_flash(self, thumbnail: Image, frame: Frame) -> bool:
-        """Whether this is the last picture, lit up for a moment. It is then best passed over."""
-        if self._previous is None or self._previous[0].shape != thumbnail.shape:
-            return False
-        before, then = self._previous
-        brightness = _brightness(thumbnail)
-        is_brief = max(frame.time - then, frame.duration) <= _FLASH_SECONDS
-        if not is_brief or brightness - _brightness(before) < _FLASH:
-            return False
-        likeness = cv2.matchTemplate(thumbnail, before, cv2.TM_CCOEFF_NORMED).item()
-        return bool(brightness > _WHITE or likeness > 0.8)
-
-    def step(self, thumbnail: Image, time: float) -> bool:
-        """Whether a new shot starts with this picture."""
-        previous, self._previous = self._previous, (thumbnail, time)
-        if previous is None or previous[0].shape != thumbnail.shape:
-            return True
-        change = _change(previous[0], thumbnail)
-        elapsed = max(time - previous[1], 1e-3)
-        # Frames that lie further apart differ more, though less than in proportion.
-        usual = max(
-            (past * math.sqrt(min(max(elapsed / over, 1 / 4), 4)) for past, over in self._motion),
-            default=self.first_motion,
-        )
-        # A new shot may move more than the old one did, yet far less than the cut.
-        is_cut = change > max(_FLOOR, _JUMP * usual, self._last_cut / _JUMP)
-        # One cut must not hide the next, but two in a row are the start of fast motion.
-        if not is_cut or self._last_cut:
-            self._motion.append((change, elapsed))
-        self._last_cut = change * is_cut
-        return is_cut
+    def step(self, before: Thumbnail, after: Thumbnail) -> bool:
+        return self._changes.is_jump(before.change(after))
 
 
-def exact_cut(frames: Iterable[Frame]) -> float | None:
-    """When the new shot starts among consecutive frames. None if the change was only motion."""
-    small = [(thumbnail_of(frame.image), frame.time) for frame in frames]
-    change, time = max((_change(old, new), time) for (old, _), (new, time) in pairwise(small))
-    return time if change > _FLOOR else None
+def jump_among(steps: list[float], least: float = _CHANGE / 2) -> int | None:
+    """Which of consecutive frames is the first after a cut, given the steps between them.
 
-
-def thumbnail_of(image: Image) -> Image:
-    scale = min(_THUMBNAIL_SIDE / max(image.shape[:2]), 1)
-    height, width = (max(round(length * scale), 1) for length in image.shape[:2])
-    return resize(image, width, height)
-
-
-def _brightness(image: Image) -> float:
-    return cv2.norm(image, cv2.NORM_L1) / image.size
-
-
-def _change(before: Image, after: Image) -> float:
-    return cv2.norm(before, after, cv2.NORM_L1) / after.size
+    None if they only move or blend. One step holds less motion than the change that was suspected,
+    so it may be smaller.
+    """
+    peak = int(np.argmax(steps))
+    motion = median_low(steps[:peak] + steps[peak + 1 :] or [0.0])
+    return peak + 1 if steps[peak] > max(least, _PEAK * motion) else None

@@ -16,12 +16,14 @@ from vfr.errors import MediaError
 from vfr.media import Pace, kinds, open_clip
 from vfr.media.damage import read_as_far
 from vfr.pipeline.describe import FrontEnd
-from vfr.pipeline.stitching import stitched
-from vfr.pipeline.track import PATIENCE
-from vfr.records import ALL, Footage, Span, Track
+from vfr.pipeline.stitching import finished
+from vfr.records import ALL, Footage, Span
+from vfr.scorers.base import Scoring
 
 # Each piece costs a fresh start, and the last to end keeps the others waiting.
 _PIECES, _SHORTEST_SECONDS, _LONGEST_SECONDS = 12, 15, 120
+# A piece reads on for so many seconds into the next, so that nothing falls between them.
+_OVERLAP = 0.3
 
 
 def plan(path: Path, pace: Pace) -> list[Span]:
@@ -32,35 +34,24 @@ def plan(path: Path, pace: Pace) -> list[Span]:
             length = np.clip(duration / _PIECES, _SHORTEST_SECONDS, _LONGEST_SECONDS)
             count = min(round(duration / length / (1 + pace.is_skim)), 10_000)
             keys = clip.keys_near([duration * at / count for at in range(1, count)])
-            return list(pairwise([0.0, *keys, math.inf]))
+            return [(start, end + _OVERLAP) for start, end in pairwise([0.0, *keys, math.inf])]
     return [ALL]
 
 
-def are_whole(spans: Sequence[Span], pieces: Sequence[Footage]) -> bool:
+def are_whole(spans: Sequence[Span | None], pieces: Sequence[Footage]) -> bool:
     """Whether each was read to its end. Where stamps mislead, a clip must be read in one pass."""
-    ends = (end if end < math.inf else 0 for _, end in spans)
-    return len(pieces) == len(spans) and all(
+    ends = [span[1] if span[1] < math.inf else 0 for span in spans if span]
+    return len(pieces) == len(ends) and all(
         own.info.duration >= end - 1 for own, end in zip(pieces, ends, strict=True)
     )
 
 
-def joined(
-    spans: Sequence[Span], pieces: Sequence[Footage], parts: FrontEnd, fusion: str
-) -> Footage:
-    shots, tracks, numbers = [0.0], list[Track](), 0
-    for (edge, _), piece in zip(spans, pieces, strict=True):
-        own = [
-            replace(t, number=t.number + numbers, shot=t.shot + len(shots) - 1)
-            for t in piece.tracks
-        ]
-        # Every piece thinks that a shot starts with it. The one before knows whether one does.
-        shots += (piece.info.shots or ())[1:]
-        numbers += max((each.number for each in piece.tracks), default=0)
-        # Only those near the edge, or joining would take the square of a clip's length.
-        near = [each for each in tracks if each.end + PATIENCE >= edge]
-        tracks = [each for each in tracks if each.end + PATIENCE < edge]
-        tracks += stitched([*near, *own], parts, fusion, edge)
-    info = pieces[-1].info
+def joined(pieces: Sequence[Footage], parts: FrontEnd, scoring: Scoring | None = None) -> Footage:
+    if len(pieces) == 1:
+        return pieces[0]
+    # Every piece thinks that a shot starts with it. The one before knows whether one does.
+    cuts = {round(cut, 3): cut for piece in pieces for cut in (piece.info.shots or ())[1:]}
+    info = replace(pieces[-1].info, shots=(0.0, *sorted(cuts.values())))
     if fault := next(filter(None, (each.info.damage for each in pieces)), None):
         info = replace(info, damage=read_as_far(fault, info.duration))
-    return Footage(replace(info, shots=tuple(shots)), tuple(t for t in tracks if t.is_confirmed))
+    return finished(info, [track for each in pieces for track in each.tracks], parts, scoring)

@@ -1,80 +1,88 @@
-"""Make one track of two that follow one face: across pieces, or where the tracker had two boxes."""
+"""Make one track of two that follow one face: over a false cut, a flash or the edge of a piece."""
 
-from collections.abc import Sequence
+import math
+from bisect import bisect
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from vfr.pipeline.crop import GOOD
+from vfr.pipeline.accumulate import fused
+from vfr.pipeline.continuity import SAME
 from vfr.pipeline.describe import FrontEnd
-from vfr.pipeline.segment import GAP
 from vfr.pipeline.track import PATIENCE
-from vfr.plda import fuse_pieces
-from vfr.records import Box, Track, boxes_at
-from vfr.vectors import unit
+from vfr.records import Box, ClipInfo, Footage, Span, Track, boxes_at
+from vfr.scorers.base import Scoring
+from vfr.spans import joined
 
-_LONGEST_OVERLAP = 0.5  # seconds
+_GLIMPSE = 0.5  # seconds
+SLIVER = 0.3  # of the shortest appearance that must be found
 
 
-def stitched(
-    tracks: Sequence[Track], parts: FrontEnd, fusion: str, edge: float | None = None
-) -> list[Track]:
-    """Those that overlap for a moment, or with an `edge` those that end and start on its sides."""
+def finished(
+    info: ClipInfo,
+    tracks: Sequence[Track],
+    parts: FrontEnd,
+    scoring: Scoring | None,
+    false_cuts: Collection[Span] = (),
+) -> Footage:
+    """With each track in its shot, stitched, and numbered in the order in which they start."""
+    suspicions = sorted(end for _, end in false_cuts)
 
-    def may_go_on(old: Track, new: Track) -> bool:
-        if edge is None:
-            return (
-                old.start
-                < new.start
-                <= old.last_seen
-                <= min(new.start + _LONGEST_OVERLAP, new.last_seen)
-            )
-        return old.last_seen < edge <= new.start + 0.01 <= old.end + PATIENCE
+    def fit(old: Track, new: Track) -> float:
+        """Above 0 if one goes on as the other: in the same place, and with a face that matches."""
+        last, first = Box(*boxes_at(old.trajectory, new.start)), Box(*new.trajectory[0, 1:])
+        # A face that darts away gets a second box, while the first lingers for a moment.
+        has_darted = old.start < new.start > old.last_seen - _GLIMPSE and last.is_near(first)
+        if old.shot != new.shot or not (last.coincides(first) or has_darted):
+            return 0.0
+        # A glimpse is too little to match, so it need only not differ, if nothing but a false cut
+        # or the edge of a piece has parted it from the rest.
+        is_parted = bisect(suspicions, old.last_seen) < bisect(suspicions, new.start)
+        is_brief = [each.end - each.start < _GLIMPSE for each in (old, new)]
+        is_excused = any(is_brief) if is_parted else is_brief[0] and new.start <= old.last_seen
+        least = -SAME if is_excused and last.coincides(first) else SAME
+        distance = math.dist(last.centre, first.centre) / last.side + max(new.start - old.end, 0)
+        return (parts.verifier.verify(old.template, new.template) >= least) / (1 + distance)
 
     done: list[Track] = []
     going: list[Track] = []
-    for new in sorted(tracks, key=lambda each: each.start):
+    for number, new in enumerate(sorted(tracks, key=lambda each: each.start), start=1):
+        new = replace(new, number=number, shot=bisect(info.shots or (), new.start + 1e-3))
         done += [each for each in going if each.end + PATIENCE < new.start]
         going = [each for each in going if each.end + PATIENCE >= new.start]
-        fits = {old: _fit(old, new, parts) for old in going if may_go_on(old, new)}
-        if any(fits.values()):
+        if any(
+            (
+                fits := {old: fit(old, new) for old in going if not _is_ousted(old, going, new)}
+            ).values()
+        ):
             going.remove(old := max(fits, key=fits.__getitem__))
-            new = _continued(old, new, fusion)
+            new = _continued(old, new, scoring)
         going.append(new)
-    return done + going
+    return Footage(info, _doubting_slivers(done + going, SLIVER * (info.shortest or 0)))
 
 
-def _fit(old: Track, new: Track, parts: FrontEnd) -> float:
-    """Above 0 if one goes on as the other: in the same place, and not plainly another person."""
-    last, first = Box(*boxes_at(old.trajectory, new.start)), Box(*new.trajectory[0, 1:])
-    if old.shot != new.shot or last.iou(first) < 0.1:
-        return 0.0
-    verifier, template = parts.verifier, old.template.astype(np.float32)
-    is_poor = any(t.weight < GOOD or verifier.is_unrecognisable(t.template) for t in (old, new))
-    # Of two faces in view at once, or in sparse frames, even a poor one must show whose it is.
-    is_poor &= old.last_seen < new.start and old.end - old.last_seen <= GAP
-    is_same = is_poor or verifier.verify(unit(new.template), template)[1]
-    return last.iou(first) / (1 + max(new.start - old.end, 0)) * is_same
+def _is_ousted(old: Track, going: Sequence[Track], new: Track) -> bool:
+    """Whether another track has had this one's place between its end and the start of `new`."""
+    place = Box(*old.trajectory[-1, 1:])
+    between = (each for each in going if old.last_seen < each.start < new.start - _GLIMPSE)
+    return any(place.coincides(Box(*each.trajectory[0, 1:])) for each in between)
 
 
-def _continued(old: Track, new: Track, fusion: str) -> Track:
-    weights = np.array([old.weight, new.weight])
-    scores = (
-        None
-        if old.scores is None
-        else fuse_pieces(np.array([old.scores, new.scores]), fusion, weights)
-    )
-    return replace(
-        max(old, new, key=lambda each: each.weight),
-        number=old.number,
-        end=new.end,
-        weight=old.weight + new.weight,
-        trajectory=np.concatenate(
-            [old.trajectory[old.trajectory[:, 0] < new.start], new.trajectory]
-        ),
-        template=np.average([old.template, new.template], 0, weights).astype(old.template.dtype),
-        scores=scores,
-        samples=old.samples + new.samples,
-        crops=old.crops + new.crops,
-        is_confirmed=old.is_confirmed or new.is_confirmed,
+def _continued(old: Track, new: Track, scoring: Scoring | None) -> Track:
+    times = old.trajectory[:, 0]
+    rows = old.trajectory[times < new.start], new.trajectory, old.trajectory[times > new.last_seen]
+    end, trajectory = max(old.end, new.end), np.concatenate(rows)
+    return replace(fused(old, new, scoring), number=old.number, end=end, trajectory=trajectory)
+
+
+def _doubting_slivers(tracks: Sequence[Track], least: float) -> tuple[Track, ...]:
+    """A glimpse beside a face that lasts is a second box, or a blend of two shots."""
+    lasting = (each for each in tracks if each.is_face and each.end - each.start >= least)
+    edges = np.ravel(joined((each.start - least, each.end + least) for each in lasting))
+    return tuple(
+        replace(each, is_face=False)
+        if each.end - each.start < least and edges.searchsorted(each.start) % 2
+        else each
+        for each in tracks
     )

@@ -5,45 +5,44 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from vfr.records import Box, Face
+from vfr.records import Box, Detection
 
-# Seconds for which a hidden or turned face is waited for.
-PATIENCE = 1.5
-# Seconds for which a hidden face is taken to keep moving.
-_COASTING = 0.3
-# A weak detection may be a turned face or a vase, so it must fit this much better to be the face.
-_WEAK_FIT = 0.7
+# Seconds for which a hidden or turned face is waited for, and for which it keeps moving.
+PATIENCE, _COASTING = 1.5, 0.3
+# From one frame to the next a face may move by this share of its side, and grow by so much.
+_REACH, _GROWTH = 0.8, 0.5
+# A weak detection may be a turned face or a vase, so it must correlate so well with the last one.
+_ALIKE = 0.5
 
 
 @dataclass
 class _Motion:
-    box: Box
-    time: float
+    last: Detection
     velocity: tuple[float, float] = (0.0, 0.0)
 
+    def since(self, time: float) -> float:
+        return time - self.last.frame.time
+
     def expected(self, time: float) -> Box:
-        ahead = min(time - self.time, _COASTING)
-        x, y, width, height = self.box
+        ahead, (x, y, width, height) = min(self.since(time), _COASTING), self.last.face.box
         return Box(x + self.velocity[0] * ahead, y + self.velocity[1] * ahead, width, height)
 
-    def move(self, box: Box, time: float) -> None:
+    def move(self, now: Detection) -> None:
         # Detections jitter, so one step's velocity counts for little between close frames.
-        elapsed = max(time - self.time, 1e-3)
-        trust = elapsed / (elapsed + _COASTING)
-        vx, vy = (
-            (1 - trust) * speed + trust * (new - old) / elapsed
-            for speed, new, old in zip(self.velocity, box.centre, self.box.centre, strict=True)
+        elapsed = max(self.since(now.frame.time), 1e-3)
+        steps = zip(self.velocity, now.face.box.centre, self.last.face.box.centre, strict=True)
+        x, y = (
+            (_COASTING * speed + new - old) / (_COASTING + elapsed) for speed, new, old in steps
         )
-        self.box, self.time, self.velocity = box, time, (vx, vy)
+        self.last, self.velocity = now, (x, y)
 
-    def misfit(self, box: Box, time: float) -> float:
-        """Below 1 if `box` could be this face at `time`."""
-        moved = math.dist(box.centre, self.expected(time).centre) / self.box.side
-        grown = abs(math.log(box.side / self.box.side))
-        # The longer a head is turned away, the more its box may have changed.
-        misfit = math.hypot(moved / 0.8, grown / (0.5 * (1 + min(time - self.time, 1))))
+    def misfit(self, now: Detection) -> float:
+        """Below 1 if this could be the same face."""
+        box, expected = now.face.box, self.expected(now.frame.time)
+        moved = math.dist(box.centre, expected.centre) / expected.side
         # A detector may box only part of a turned face, or the whole head.
-        return min(misfit, 0.99) if box.coincides(self.expected(time)) and grown < 0.8 else misfit
+        slack = 2 if box.coincides(expected) else 1
+        return math.hypot(moved / _REACH, math.log(box.side / expected.side) / _GROWTH) / slack
 
 
 class Tracker:
@@ -57,30 +56,31 @@ class Tracker:
     def expected(self, time: float) -> list[Box]:
         return [motion.expected(time) for motion in self._motions.values()]
 
-    def step(self, faces: Sequence[Face], time: float) -> dict[int, Face]:
-        """Give each face its track's number, or a new one."""
+    def step(self, detections: Sequence[Detection]) -> dict[int, Detection]:
+        """Give each of one frame's detections its track's number, or a new one."""
         # A face seen a moment ago has first claim: it is what hides the other.
         pairs = sorted(
-            (is_weak, misfit + min(time - motion.time, 0.5), track, index)
+            (is_weak, misfit + min(motion.since(now.frame.time), _COASTING), track, index)
             for track, motion in self._motions.items()
-            for index, face in enumerate(faces)
-            if (misfit := motion.misfit(face.box, time))
-            < (_WEAK_FIT if (is_weak := face.score < self._strong) else 1)
+            for index, now in enumerate(detections)
+            if (misfit := motion.misfit(now)) < 1
+            if not (is_weak := now.face.score < self._strong)
+            or now.glimpse @ motion.last.glimpse > _ALIKE
         )
-        free, linked = dict(enumerate(faces)), {}
+        free, linked = dict(enumerate(detections)), {}
         for *_, track, index in pairs:
             if track not in linked and index in free:
                 linked[track] = free.pop(index)
-                self._motions[track].move(linked[track].box, time)
-        for face in free.values():
-            if face.score >= self._strong:
+                self._motions[track].move(linked[track])
+        for now in free.values():
+            if now.face.score >= self._strong:
                 track = next(self._numbers)
-                linked[track], self._motions[track] = face, _Motion(face.box, time)
+                linked[track], self._motions[track] = now, _Motion(now)
         return linked
 
     def expire(self, time: float = math.inf) -> list[int]:
         """End the tracks that had been missed for too long at `time`; by default, all."""
-        lost = [track for track, motion in self._motions.items() if time - motion.time > PATIENCE]
+        lost = [track for track, motion in self._motions.items() if motion.since(time) > PATIENCE]
         for track in lost:
             del self._motions[track]
         return lost

@@ -1,6 +1,6 @@
 """Standard and heteroscedastic PLDA on any vectors. It needs only NumPy and knows no faces."""
 
-from vfr.plda.clustering import Similarity, cluster, within_person
+from vfr.plda.clustering import Similarity, cluster, condense, within_person
 from vfr.plda.em import adapt, train, train_local
 from vfr.plda.fusion import FUSIONS, fuse, fuse_pieces
 from vfr.plda.local import LocalModels
@@ -15,6 +15,7 @@ __all__ = [
     "adapt",
     "best_shrinkage",
     "cluster",
+    "condense",
     "fuse",
     "fuse_pieces",
     "train",

@@ -65,6 +65,23 @@ def cluster(model: Plda, frames: Floats, *, threshold: float = 0.0, smallest: in
     return homes[labels]
 
 
+def condense(model: Plda, points: Floats, weights: Floats, most: int) -> Ints:
+    """Cluster weighted points incrementally, into at most `most`. Gives each one's cluster.
+
+    A cluster is compared as one frame at its centre, so it keeps its reach however heavy it grows.
+    """
+    similarity, labels = Similarity(model), np.zeros(len(points), int)
+    summaries = similarity.summarise(points)
+    centres, masses, count = summaries[:most].copy(), np.zeros(most), 0
+    for index in np.argsort(-weights, kind="stable").tolist():
+        fits = similarity(centres[:count], summaries[index])
+        is_new = count < most and not (fits >= 0).any()
+        labels[index] = home = count if is_new else int(fits.argmax())
+        count, masses[home] = count + is_new, masses[home] + weights[index]
+        centres[home] += (summaries[index] - centres[home]) * (weights[index] / masses[home])
+    return labels
+
+
 def within_person(model: Plda, frames: Floats) -> Plda:
     """The model under which one video's frames cluster by pose and light.
 

@@ -13,7 +13,7 @@ _COLUMNS = (
     *("source", "status", "track", "person", "name", "label"),
     *("start", "end", "duration", "score", "confidence", "reason", "message", "start_offset"),
     *("start_frame", "end_frame", "start_timecode", "end_timecode", "frame_rate"),
-    *("id", "group", "confirmed"),
+    *("id", "group", "confirmed", "inferred"),
 )
 _ROLE_COLUMNS = "name", "label", "screen_time", "appearances", "confirmed"
 
@@ -40,7 +40,7 @@ def _rows(result: Identification) -> list[dict[str, object]]:
     return [
         each.to_json()
         | {"person": people[each.track], "duration": round(each.end - each.start, 3)}
-        | {"confirmed": str(each.confirmed).lower()}
+        | {"confirmed": str(each.confirmed).lower(), "inferred": str(each.inferred).lower()}
         for each in result.appearances
     ]
 

@@ -58,6 +58,7 @@ class Appearance(Times):
     confidence: float | None
     reason: Reason | None
     confirmed: bool
+    inferred: bool
     id: str | None = None
     group: str | None = None
 

@@ -87,6 +87,12 @@ INDEX_2 = (
     "CREATE INDEX corrected ON members (grp, home, said) WHERE said != ''",
     "CREATE INDEX unoffered ON groups (key) WHERE pending",
 )
+# A track's template holds its local models, each with its own weight.
+_NEW_IN_INDEX_3 = (
+    "ALTER TABLE tracks DROP COLUMN weight",
+    "ALTER TABLE tracks ADD COLUMN link REAL",
+)
+INDEX_3 = (*INDEX_2, *_NEW_IN_INDEX_3)
 
 
 def gallery_1_to_2(file: Connection) -> None:
@@ -147,6 +153,24 @@ def index_1_to_2(file: Connection) -> None:
         file.put("annotations", number, fingerprint, len(old["trails"]), checksum(text), text)
     for table in tables:
         file.execute(f"DROP TABLE old_{table}")
+
+
+def index_2_to_3(file: Connection) -> None:
+    """A track's mean becomes its one local model, of frontal faces. Groups are settled again."""
+    columns = "number, shot, until, weight, face_size, sharpness, trajectory, template, portrait"
+    for track in file.column("SELECT id FROM tracks"):
+        values = file.row(f"SELECT crc, {columns} FROM tracks WHERE id = ?", track)
+        blur = np.log(max(0.28 / (values[5] + 1e-3), 1))
+        values[7] = b"\1" + np.array([values[3], 0, 0, blur], "<f4").tobytes() + values[7]
+        crc = checksum(*values[:3], *values[4:], 1.0)
+        file.execute(
+            "UPDATE tracks SET crc = ?, template = ? WHERE id = ?", [crc, values[7], track]
+        )
+    for statement in _NEW_IN_INDEX_3:
+        file.execute(statement)
+    file.execute("UPDATE tracks SET link = 1.0")
+    file.execute("DELETE FROM settings WHERE key = 'grouping'")
+    file.execute("DELETE FROM pieces")
 
 
 def _unpacked(data: object) -> Any:

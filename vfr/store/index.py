@@ -3,19 +3,19 @@
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from vfr.records import Floats, Snapshot, Track
+from vfr.records import Floats, Snapshot, Template, Track
 from vfr.store import formats
 from vfr.store.clips import ClipTables
 from vfr.store.connection import DamageError, checksum
 from vfr.store.database import Format
 
 _BATCH = 4096
-_TRACK_COLUMNS = "number, shot, until, weight, face_size, sharpness, trajectory, template, portrait"
+_TRACK_COLUMNS = "number, shot, until, face_size, sharpness, trajectory, template, portrait, link"
 _GROUP_COLUMNS = "key, tracks, seconds, weight, is_poor, cover"
 
 # One person's tracks in one clip, each with the crops that are kept of it, if any.
@@ -100,10 +100,11 @@ class Tables(ClipTables):
         )
 
     def track(self, member: Member) -> Track:
-        values = self.row(f"SELECT crc, {_TRACK_COLUMNS} FROM tracks WHERE id = ?", member.row)
-        trajectory = np.frombuffer(values[6], "<f8").reshape(-1, 5)
-        values[6:8] = trajectory, np.frombuffer(values[7], "<f2")
-        return Track(*values)
+        query = f"SELECT crc, {_TRACK_COLUMNS} FROM tracks WHERE id = ?"
+        *numbers, rows, template, portrait, link = self.row(query, member.row)
+        trajectory = np.frombuffer(rows, "<f8").reshape(-1, 5)
+        values: Any = *numbers, trajectory, _template(template), portrait
+        return replace(Track(*values), link=link)
 
     def cover(self, group: GroupRow) -> Track:
         for member in self.members("key", group.cover):
@@ -117,9 +118,9 @@ class Tables(ClipTables):
         self.execute("DELETE FROM tracks WHERE clip = ?", [clip])
 
     def add_track(self, member: Member, track: Track, crops: Iterable[Snapshot]) -> None:
-        numbers = map(float, (track.end, track.weight, track.face_size, track.sharpness))
-        arrays = track.trajectory.astype("<f8"), track.template.astype("<f2")
-        values = track.number, track.shot, *numbers, *map(bytes, arrays), track.portrait
+        numbers = map(float, (track.end, track.face_size, track.sharpness))
+        arrays = track.trajectory.astype("<f8").tobytes(), _stored(track.template)
+        values = track.number, track.shot, *numbers, *arrays, track.portrait, float(track.link)
         row = self.put("tracks", None, member.clip, checksum(*values), *values)
         place = member.clip, track.start, track.last_seen, member.key, member.home, member.group
         self.put("members", row, *place, " ".join(map(str, member.said)))
@@ -145,9 +146,11 @@ class Tables(ClipTables):
     def mark_offered(self) -> None:
         self.execute("UPDATE groups SET pending = 0 WHERE pending")
 
-    def set_group(self, group: GroupRow, template: Floats, sketch: Floats, *, offer: bool) -> None:
+    def set_group(
+        self, group: GroupRow, template: Template, sketch: Floats, *, offer: bool
+    ) -> None:
         """One that is there already keeps its id, which tells its age."""
-        short, whole = sketch.astype("<f4").tobytes(), template.astype("<f2").tobytes()
+        short, whole = sketch.astype("<f4").tobytes(), _stored(template)
         query = "SELECT id, max(pending, ?) FROM groups WHERE key = ?"
         known = self.execute(query, [offer, group.key]).fetchone()
         number = self.put("groups", *known or (None, 2 * offer), *group)
@@ -175,10 +178,9 @@ class Tables(ClipTables):
             raise DamageError("its faces do not add up")
         return keys, np.concatenate(blocks) if blocks else np.empty((0, 0), np.float32)
 
-    def templates(self, groups: Iterable[str]) -> Floats:
+    def templates(self, groups: Iterable[str]) -> list[Template]:
         query = "SELECT crc, template FROM templates JOIN groups ON grp = id WHERE key = ?"
-        blobs = (self.row(query, each)[0] for each in groups)
-        return np.array([np.frombuffer(blob, "<f2") for blob in blobs], np.float32)
+        return [_template(self.row(query, each)[0]) for each in groups]
 
     def sample(self, count: int) -> list[str]:
         """Groups as good as at random, since keys are hashes, yet the same each time."""
@@ -228,8 +230,8 @@ class Tables(ClipTables):
 FORMAT = Format(
     "index",
     int.from_bytes(b"vfrX"),
-    formats.INDEX_2,
-    [formats.index_1_to_2],
+    formats.INDEX_3,
+    [formats.index_1_to_2, formats.index_2_to_3],
     Tables,
     made_by="vfr index",
 )
@@ -242,6 +244,18 @@ def _group(values: Sequence[Any]) -> GroupRow:
             if tracks > 0 and abs(seconds) < np.inf and 0 <= weight < np.inf:
                 return row
     raise DamageError("a group's counts cannot be right")
+
+
+def _stored(template: Template) -> bytes:
+    """The number of local models, each one's weight and condition, and then their means."""
+    facts = np.column_stack([template.weights, template.conditions]).astype("<f4")
+    return bytes([len(facts)]) + facts.tobytes() + template.means.astype("<f2").tobytes()
+
+
+def _template(stored: bytes) -> Template:
+    facts = np.frombuffer(stored, "<f4", 4 * stored[0], 1).reshape(-1, 4)
+    means = np.frombuffer(stored, "<f2", offset=1 + facts.nbytes).reshape(len(facts), -1)
+    return Template(means.astype(np.float32), facts[:, 0], facts[:, 1:])
 
 
 def _numbers(text: Any) -> tuple[int, ...]:

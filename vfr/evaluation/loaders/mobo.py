@@ -99,7 +99,7 @@ def _frontal(cameras: dict[str, dict[Walk, Path]]) -> str:
             frames = media_files(clips[clip])
             for frame in evenly(len(frames), _FRAMES_GLANCED_AT):
                 tracks = examine(frames[frame], RECIPES["classic"].front_end).tracks
-                sides.append(max((track.face_size for track in tracks), default=0))
+                sides.append(max((track.face_size for track in tracks if track.is_face), default=0))
         return float(np.mean(sides))
 
     return max(cameras, key=faces_seen)

@@ -44,7 +44,7 @@ export function duration(seconds) {
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const chance = (share) => (share == null ? "" : share >= 0.995 ? ">99%" : percent(share));
-export const sureness = (each) => (each.confirmed ? "confirmed" : chance(each.confidence));
+export const sureness = (each) => (each.confirmed ? "confirmed" : chance(each.confidence) + (each.inferred ? ", from other shots" : ""));
 export const bare = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("_", " ").toLowerCase().trim();
 
 const lasts = (each) => each.end - each.start;

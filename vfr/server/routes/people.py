@@ -67,7 +67,7 @@ def forget(here: Here, name: Name) -> Forgotten:
 @router.get("/people/portrait", **binary("image/jpeg"))
 def enrolled_portrait(here: Here, name: Name, like: Id | None = None) -> Response:
     """A person's most typical enrolled face, or the one most `like` an appearance."""
-    template = here.browser.track(like).template if like else None
+    template = here.browser.track(like).template.mean if like else None
     return Response(here.gallery.portrait(name, template).portrait, media_type="image/jpeg")
 
 

@@ -1,4 +1,4 @@
-"""Run with release 0.1.0 on the path: make galleries and indexes, and note what it says of them.
+"""Run with an earlier release on the path: make its files, and note what it says of them.
 
 It uses documented calls only, so `answers` also asks the present release.
 """
@@ -49,7 +49,7 @@ def answers(folder, probe):
 
 
 def main(source, folder, recipe, models=None):
-    # That release passes an argument that PyAV no longer has.
+    # The first release passes an argument that PyAV no longer has.
     av.open = wraps(real := av.open)(lambda *a, metadata_errors=None, **k: real(*a, **k))
     source, folder = Path(source), Path(folder)
     footage = shutil.copytree(source / "footage", folder / "footage")
@@ -67,5 +67,5 @@ def main(source, folder, recipe, models=None):
 
 
 if __name__ == "__main__":
-    assert not hasattr(vfr, "Session")
+    assert "inferred" not in vfr.Appearance.__annotations__
     main(*sys.argv[1:])
