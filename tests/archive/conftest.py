@@ -1,18 +1,39 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import vfr
 from vfr.archive import Index, reading
+from vfr.archive.browser import Browser
+from vfr.archive.groups import key_of
+from vfr.archive.tracks import store_people
 from vfr.demo import film, write_clip
 from vfr.pipeline import runner
+from vfr.records import ClipInfo
 
 ALICE, BOB, CAROL = 5, 27, 34
 
 
 def scene(person, seconds):
     return list(film(person, [1], seconds))
+
+
+def track_of(index, appearance):
+    return Browser(index).track(appearance.id)
+
+
+def plant(index, name, *tracks):
+    """Put a file with these tracks into an index, each in a group of its own. Gives the groups."""
+    calibrator = index.file.refreshed().linker.calibrator
+    with index.file.database.writing() as tables:
+        clip = tables.set_clip(key_of(name).ljust(64, "0"), 0, ClipInfo(False, (640, 240), 2.0))
+        tables.set_file(Path(name).absolute(), clip)
+        store_people(tables, clip, [{each: ()} for each in tracks], calibrator)
+        tables.mark_offered()
+        stored = {tables.track(e).trajectory.tobytes(): e for e in tables.members("clip", clip)}
+    return [stored[each.trajectory.tobytes()].group for each in tracks]
 
 
 @pytest.fixture(scope="session")

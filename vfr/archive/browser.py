@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vfr.archive.catalogue import APPEARANCE, FILE_ID
@@ -10,6 +10,7 @@ from vfr.archive.index import Index
 from vfr.archive.intake import WAITING
 from vfr.archive.places import at_hand
 from vfr.errors import NotFoundError
+from vfr.matching.verdicts import candidate
 from vfr.media.names import bare
 from vfr.records import ClipInfo, Track
 from vfr.results import Identification
@@ -32,6 +33,7 @@ class Tile:
     tracks: int
     cover: str | None  # an appearance that shows them well
     hidden_by: int | None = None  # a correction
+    likely: str | None = None  # whom it may show, if it has no name
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,11 @@ class Browser:
                 naming = catalogue.naming
                 for row in naming.match_all():
                     if hidden := naming.said_of(row.key).hidden:
-                        tiles.append(_tile(None, [row], hidden))
-                    elif name := naming.name(row):
-                        people[name].append(row)
-                    elif not row.is_poor:
-                        tiles.append(_tile(None, [row]))
+                        tiles.append(replace(_tile(None, [row]), hidden_by=hidden))
+                    elif (verdict := naming.verdict(row)).name:
+                        people[verdict.name].append(row)
+                    elif naming.is_listed(row):
+                        tiles.append(replace(_tile(None, [row]), likely=verdict.likely))
         names = {*people, *(gallery.keys().values() if gallery.exists() else ())}
         tiles += [_tile(name, people[name]) for name in sorted(names)]
         return sorted(tiles, key=lambda each: (-each.seconds, -each.tracks))
@@ -84,14 +86,16 @@ class Browser:
             return []
         with self.index.file.catalogue() as catalogue:
             naming, found = catalogue.naming, []
-            rows = naming.match_all() if naming.matcher else []
-            for row, match in zip(rows, naming.matches(rows) if rows else (), strict=True):
-                if match.rate <= _WORTH_A_LOOK and not naming.said_of(row.key).hidden:
-                    chance, is_named = naming.confidence(match), naming.name(row)
-                    if chance < _BEYOND_DOUBT or not is_named:
-                        size = row.seconds + _A_GLANCE * row.tracks
-                        gain = size * (1 - chance if is_named else chance)
-                        found.append((-gain, row, naming.names[match.person], chance))
+            if naming.matcher is None:
+                return []
+            for row, match in zip(rows := naming.match_all(), naming.matches(rows), strict=True):
+                if match.rate > _WORTH_A_LOOK or naming.said_of(row.key).hidden:
+                    continue
+                verdict, best = naming.verdict(row), candidate(match, naming.matcher)
+                chance, size = best.confidence or 0.0, row.seconds + _A_GLANCE * row.tracks
+                if chance < _BEYOND_DOUBT or not verdict.name:
+                    gain = size * (1 - chance if verdict.name else chance)
+                    found.append((-gain, row, verdict.name or verdict.likely or best.name, chance))
             return [
                 Doubt(row.key, name, chance, row.seconds, row.tracks, _few(catalogue.tables, row))
                 for _, row, name, chance in sorted(found)[:limit]
@@ -131,11 +135,11 @@ class Browser:
         raise NotFoundError(f"there is no appearance {appearance}")
 
 
-def _tile(name: str | None, rows: Sequence[GroupRow], hidden_by: int | None = None) -> Tile:
+def _tile(name: str | None, rows: Sequence[GroupRow]) -> Tile:
     if not rows:
         return Tile(name, None, 0.0, 0, None)
     seconds, tracks = sum(each.seconds for each in rows), sum(each.tracks for each in rows)
-    return Tile(name, rows[0].key, seconds, tracks, APPEARANCE + rows[0].cover, hidden_by)
+    return Tile(name, rows[0].key, seconds, tracks, APPEARANCE + rows[0].cover)
 
 
 def _few(tables: Tables, row: GroupRow) -> list[str]:

@@ -15,6 +15,7 @@ from vfr.errors import NotFoundError
 from vfr.matching.assignment import Assignment, Decision, Policy, exclusive, flaw, shared
 from vfr.matching.linking import Cluster
 from vfr.matching.timeline import appearance, identification, runs
+from vfr.matching.verdicts import Verdict
 from vfr.records import Track
 from vfr.results import Appearance, Group, Identification, Reason
 from vfr.store.index import GroupRow, Member, Tables
@@ -38,6 +39,10 @@ class Entry:
     @property
     def clip(self) -> int:
         return self.members[0].clip
+
+    @property
+    def group(self) -> str:
+        return self.members[0].group
 
     def as_likely(self) -> Entry:
         """Labelled with a question mark, if it is a likely match."""
@@ -80,9 +85,18 @@ class Catalogue:
     def of_clip(self, clip: int, *, named: bool = True) -> list[Entry]:
         return list(self.entries(self.tables.members("clip", clip), named=named))
 
-    def of_groups(self, keys: Iterable[str], *, named: bool = True) -> list[Entry]:
-        members = (each for key in keys for each in self.tables.members("grp", key))
-        return list(self.entries(members, named=named))
+    def of_groups(
+        self, keys: Iterable[str], *, named: bool = True, clip: int | None = None
+    ) -> list[Entry]:
+        """Other groups that compete with them for a name have their say, as in a whole clip."""
+        naming, tables, rows = self.naming, self.tables, list(map(self.naming.row, keys))
+        own = [each for row in rows for each in tables.members("grp", row.key)]
+        own, wanted = [each for each in own if clip in (None, each.clip)], {e.key for e in rows}
+        people = naming.shown(rows) if named else ()
+        if rivals := {row.key for each in people for row in naming.candidates(each)} - wanted:
+            clips = {each.clip for each in own}
+            own += [e for at in clips for e in tables.members("clip", at) if e.group in rivals]
+        return [each for each in self.entries(own, named=named) if each.group in wanted]
 
     def of_person(self, person: int, *, likely: bool) -> list[Entry]:
         """The surest first."""
@@ -112,8 +126,7 @@ class Catalogue:
         if not id.startswith(APPEARANCE):
             return self.of_groups([self.group(id).key], named=named)
         for member in self.tables.members("key", id.removeprefix(APPEARANCE)):
-            own = self.tables.members("clip", member.clip)
-            found = self.entries((each for each in own if each.group == member.group), named=named)
+            found = self.of_groups([member.group], named=named, clip=member.clip)
             return [each for each in found if member in each.members]
         raise NotFoundError(f"there is no appearance {id}; see 'vfr search' for their ids")
 
@@ -129,9 +142,9 @@ class Catalogue:
     def groups(self, *, named: bool) -> Iterator[Group]:
         """Longest in view first. Without `named`, only the appearances that have no name."""
         for row in self.tables.groups():
-            if row.is_poor or self.naming.said_of(row.key).hidden:
+            if not self.naming.is_listed(row) or self.naming.said_of(row.key).hidden:
                 continue
-            name = self.naming.decision(row).name
+            name = self.naming.verdict(row).name
             if named or not name:
                 own = [e for e in self.of_groups([row.key]) if named or not e.appearance.name]
                 if files := self.by_file(own):
@@ -184,7 +197,8 @@ class Catalogue:
             assignments = list(exclusive(assignments, naming.matcher))
         for run in runs(assignments, by_cluster=True):
             part, own_members = clusters[run[0].cluster], tuple(members[each.track] for each in run)
-            yield self._entry(run, own_members, rows[part.group])
+            row = rows[part.group]
+            yield self._entry(run, own_members, row, naming.verdict(row) if named else Verdict())
 
     def _is_stray(self, person: int, said: Said, group: GroupRow) -> bool:
         """A group can hold a wrong face: one that by itself is somebody else."""
@@ -193,7 +207,9 @@ class Catalogue:
         (match,) = self.naming.matches([group])
         if self.naming.said_of(group.key).person is not None:
             return person != match.person and person not in match.enrolled
-        return person != self.naming.resembled(group) or not match.is_clear
+        return (
+            person != match.person or not match.is_clear or person not in self.naming.shown([group])
+        )
 
     def _decision(self, cluster: Cluster, part: _Part, group: GroupRow) -> Decision:
         naming, person = self.naming, part.said.person
@@ -204,19 +220,23 @@ class Catalogue:
         if part.stray is not None:
             others = dict.fromkeys(naming.said_of(group.key).others, False)
             return naming.by_itself(replace(cluster, labels=others), part.stray)
-        decision = naming.decision(group)
+        decision = naming.verdict(group).decision
         if decision.reason is Reason.NO_MATCH:
             return replace(decision, reason=flaw(cluster, 1) or decision.reason)
         is_denied = decision.name in {naming.names[each] for each in part.said.others}
         return Decision() if is_denied else decision
 
     def _entry(
-        self, run: Sequence[Assignment], members: tuple[Member, ...], row: GroupRow
+        self,
+        run: Sequence[Assignment],
+        members: tuple[Member, ...],
+        row: GroupRow,
+        verdict: Verdict,
     ) -> Entry:
         decision = max(run, key=lambda each: each.track.weight).decision
-        group = None if row.is_poor else row.key
+        group = row.key if self.naming.is_listed(row) else None
         # A mirror image is in its person's group, and must not make a stranger of them.
-        is_twin = decision.reason is Reason.TOO_CLOSE and bool(self.naming.decision(row).name)
+        is_twin = decision.reason is Reason.TOO_CLOSE and bool(verdict.name)
         stranger = APPEARANCE + members[0].key if is_twin else row.key
         shown = replace(
             appearance(run, decision.name or f"unknown {stranger}"),
@@ -224,7 +244,7 @@ class Catalogue:
             group=group,
             confirmed=decision.log_odds == np.inf,
         )
-        is_likely = decision.candidates and not decision.name and self.naming.is_likely(row)
+        is_likely = decision.candidates and not decision.name and (verdict.name or verdict.likely)
         likely = decision.candidates[0].name if is_likely else None
         return Entry(members, shown, decision, likely, bool(self.naming.said_of(row.key).hidden))
 
@@ -237,4 +257,4 @@ class Catalogue:
             own[at].appearance.portrait for at in by_likeness[evenly(len(own), _PORTRAITS)]
         )
         files.sort(key=lambda file: (-sum(file.screen_time.values()), file.source))
-        return Group(row.key, name, own[0].likely, tuple(files), tuple(portraits))
+        return Group(row.key, name, self.naming.verdict(row).likely, tuple(files), tuple(portraits))

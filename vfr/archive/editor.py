@@ -151,9 +151,7 @@ class Editor:
         return None
 
     def _name_of(self, group: str) -> str | None:
-        naming = self.catalogue.naming
-        person = naming.resembled(naming.row(group))
-        return None if person is None else naming.names[person]
+        return self.catalogue.naming.verdict(self.catalogue.naming.row(group)).name
 
     def _keys(self, name: str | None = None) -> list[str]:
         return self.gallery.keys_of(name) if name else []

@@ -1,26 +1,29 @@
-"""Who each group of an index is, with the share of wrong results in an answer held at a rate.
-
-A group is judged on its pooled template: against the gallery, and then against the groups that
-users have confirmed. The threshold is Benjamini and Hochberg's, a person at a time.
-"""
+"""Gather from an index what the verdict on a group needs, and no more."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import repeat
-from typing import NamedTuple
 
 import numpy as np
 
 from vfr.archive.said import Said, Statements
-from vfr.matching.assignment import CLEAR_LEAD, Decision, Policy, by_themselves, judge
+from vfr.matching.assignment import Decision, Policy, by_themselves
 from vfr.matching.clustering import sketches_of
 from vfr.matching.linking import Cluster
 from vfr.matching.matcher import Matcher
+from vfr.matching.verdicts import (
+    Match,
+    Verdict,
+    best_matches,
+    candidate,
+    discoveries,
+    judged,
+    preferred,
+    verdict,
+)
 from vfr.records import Floats, Track
-from vfr.results import Candidate
 from vfr.store.connection import DamageError
 from vfr.store.index import GroupRow, Tables
 from vfr.vectors import unit
@@ -31,17 +34,6 @@ _LIKELY = 1000
 _SHORTLIST = 256
 # A batch's templates, and its scores against the gallery's, each stay under this many values.
 _MOST_VALUES = 1_000_000
-
-
-class Match(NamedTuple):
-    """Whom a group is most like."""
-
-    person: int
-    score: float
-    rate: float  # the share of strangers who match anybody so well
-    is_clear: bool  # of the next person
-    is_taught: bool  # it rests on confirmed faces, and not on the gallery's
-    enrolled: tuple[int, ...]  # all whom it matches in the gallery
 
 
 class Naming:
@@ -60,7 +52,7 @@ class Naming:
         self.names = matcher.names if matcher else ()
         self._matches: dict[str, Match] = {}
         self._found: dict[int, tuple[list[GroupRow], float]] = {}
-        self._decisions: dict[str, Decision] = {}
+        self._verdicts: dict[str, Verdict] = {}
         self._everybody: dict[int, list[GroupRow]] | None = None  # by whom they may show
 
     def said(self, corrections: Iterable[int]) -> Said:
@@ -81,10 +73,23 @@ class Naming:
             self._match(own, self.matcher)
         return [self._matches[each.key] for each in groups]
 
-    def resembled(self, group: GroupRow) -> int | None:
-        """Whom it would be taken for in a probe by itself. This needs no search."""
-        match = self.matches([group])[0] if self.matcher else None
-        return match.person if match and match.rate <= self._rate else None
+    def verdict(self, group: GroupRow) -> Verdict:
+        if self.matcher and group.key not in self._verdicts:
+            self._verdicts[group.key] = verdict(
+                self._decided(group, self.matcher),
+                group.tracks,
+                is_likely=self.is_sure(group, _LIKELY),
+                beside=lambda name: self._beside(group, name),
+            )
+        return self._verdicts.get(group.key) or Verdict()
+
+    def shown(self, groups: Sequence[GroupRow]) -> set[int]:
+        """The people whom any of these may show."""
+        return set().union(*map(self._shown, self.matches(groups) if self.matcher else ()))
+
+    def is_listed(self, group: GroupRow) -> bool:
+        """A poor face is not worth a group, unless a user has made it one."""
+        return not group.is_poor or self.said_of(group.key).is_placed
 
     def is_sure(self, group: GroupRow, times: float = 1) -> bool:
         """Whether its match passes, if wrong results may be so many `times` as common."""
@@ -96,16 +101,6 @@ class Naming:
             match.person, times * self._search(match.person)[1], match.is_taught
         )
 
-    def name(self, group: GroupRow) -> str | None:
-        """That of `decision`, unless a scorer ranks another first, and far quicker."""
-        match = self.matches([group])[0] if self.matcher else None
-        return (
-            self.names[match.person] if match and match.is_clear and self.is_sure(group) else None
-        )
-
-    def is_likely(self, group: GroupRow) -> bool:
-        return bool(self.matcher) and self.is_sure(group, _LIKELY)
-
     def match_all(self) -> list[GroupRow]:
         """Every group, longest first. For many people, this is quicker than their searches."""
         groups, self._everybody = list(self._tables.groups()), defaultdict(list)
@@ -114,19 +109,9 @@ class Naming:
                 self._everybody[person].append(group)
         return groups
 
-    def confidence(self, match: Match) -> float:
-        assert self.matcher is not None
-        return (1 + math.tanh(float(self.matcher.calibrator.log_odds(match.score)) / 2)) / 2
-
     def candidates(self, person: int) -> list[GroupRow]:
         """The groups in which the person may be."""
         return self._search(person)[0]
-
-    def decision(self, group: GroupRow) -> Decision:
-        """On a group as a whole."""
-        if self.matcher and group.key not in self._decisions:
-            self._decisions[group.key] = self._decided(group, self.matcher)
-        return self._decisions.get(group.key, Decision())
 
     def by_itself(self, cluster: Cluster, person: int) -> Decision:
         """On some tracks of a group that look like `person`, whoever the group is."""
@@ -142,18 +127,17 @@ class Naming:
         return [None if person < 0 else person for person in found]
 
     def judged(self, cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
-        """With calibrated scores. An index keeps no vectors, so the template stands in for them."""
-        mean, length = cluster.template.mean, self._vector_length
         # The scorer has not seen what was confirmed.
-        if length and matcher.ranks and matcher is self.matcher:
-            scores = matcher.scoring.score(length * mean[None], np.ones(1), mean)
-        else:
-            scores = matcher.calibrated([cluster.template])[0]
-        tracks = tuple(replace(each, scores=scores) for each in cluster.tracks)
-        decision = judge(replace(cluster, tracks=tracks), matcher, policy)
-        shown = (each for each in decision.matches if each.name)
-        ranked = sorted(shown, key=lambda each: each.name != decision.name)
-        return replace(decision, candidates=tuple(ranked))
+        length = self._vector_length if matcher is self.matcher else None
+        return judged(cluster, matcher, policy, length)
+
+    def _beside(self, group: GroupRow, name: str) -> int:
+        """Its tracks in the clips where it is seen with a surer group of this name."""
+        rows = [self.row(key) for key in self._tables.companions(group.key)]
+        own, *others = self.matches([group, *rows])
+        surer = [row for row, match in zip(rows, others, strict=True) if match.score > own.score]
+        holders = [row.key for row in surer if self.verdict(row).name == name]
+        return self._tables.tracks_beside(group.key, holders) if holders else 0
 
     def _batches[Item](self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:
         step = max(_MOST_VALUES // max(self._taught.templates.models.means.shape), 1)
@@ -162,8 +146,7 @@ class Naming:
     def _decided(self, group: GroupRow, gallery: Matcher) -> Decision:
         (match,), said = self.matches([group]), self.said_of(group.key)
         if match.rate > self._rate:  # as most are, so they are spared the scorer
-            best = Candidate(self.names[match.person], match.score, self.confidence(match))
-            return Decision((best,) * math.isfinite(best.score))
+            return Decision((candidate(match, gallery),) * math.isfinite(match.score))
         cover = self._tables.cover(group)
         pooled = replace(cover, template=self._tables.templates([group.key])[0])
         if said.person is not None:
@@ -193,10 +176,7 @@ class Naming:
                 for match, group in pairs
                 if match.person == person and match.rate <= self._rate
             ]
-            rates, sizes = np.array(sorted(own)).reshape(-1, 2).T
-            results = np.cumsum(sizes)
-            passing = results[rates * self._tracks <= self._rate * results]
-            self._found[person] = groups, float(passing.max(initial=0))
+            self._found[person] = groups, discoveries(own, self._tracks, self._rate)
         return self._found[person]
 
     def _shown(self, match: Match) -> set[int]:
@@ -221,32 +201,12 @@ class Naming:
     def _match(self, groups: Sequence[GroupRow], gallery: Matcher) -> None:
         templates = self._tables.templates(each.key for each in groups)
         said = [self.said_of(each.key) for each in groups]
-
-        def against(matcher: Matcher) -> list[Match]:
-            scores, calibrator = matcher.calibrated(templates), matcher.calibrator
-            for row, own in zip(scores, said, strict=True):
-                row[list(own.others)] = -np.inf
-            padded = np.c_[scores, np.full(len(scores), -np.inf)]
-            second, first = np.partition(padded, -2)[:, -2:].T
-            is_clear = calibrator.log_odds(second) <= calibrator.log_odds(first) - CLEAR_LEAD
-            columns = scores.argmax(axis=1), first, calibrator.rate(first), is_clear
-            passes = scores >= calibrator.threshold(self._rate)
-            enrolled = (tuple(np.flatnonzero(row).tolist()) for row in passes)
-            rows = zip(
-                *(each.tolist() for each in columns), repeat(matcher is not gallery), enrolled
-            )
-            return list(map(Match._make, rows))
-
-        enrolled = against(gallery)
-        taught = enrolled if self._taught is gallery else against(self._taught)
+        denied = [each.others for each in said]
+        enrolled = taught = best_matches(templates, denied, gallery, self._rate, is_taught=False)
+        if self._taught is not gallery:
+            taught = best_matches(templates, denied, self._taught, self._rate, is_taught=True)
         for group, own, match, other in zip(groups, said, enrolled, taught, strict=True):
-            # A correction adds names, but never silently changes one that the gallery gives.
-            is_free = not (match.enrolled and match.is_clear) or other.person == match.person
-            if own.person is not None:
-                match = Match(own.person, math.inf, 0.0, True, True, match.enrolled)
-            elif is_free and (other.rate < match.rate or not match.is_clear):
-                match = other._replace(enrolled=match.enrolled)
-            self._matches[group.key] = match
+            self._matches[group.key] = preferred(match, other, own.person)
 
     @cached_property
     def _said(self) -> dict[str, Said]:

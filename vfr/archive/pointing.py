@@ -52,7 +52,7 @@ def _in_clip(
         raise NotFoundError(f"the index has no face in {path}")
     if at is None and face is None:
         own = [each for each in entries if name and name in (each.appearance.name, each.likely)]
-        if own or len({each.members[0].group for each in entries}) == 1:
+        if own or len({each.group for each in entries}) == 1:
             return own or entries
     if at is None and not info.is_photo:
         whose = f"nobody in {path} is a likely match" if name else f"{path} shows several faces"

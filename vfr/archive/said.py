@@ -43,4 +43,5 @@ class Said:
     def __or__(self, other: Said) -> Said:
         latest = max(self, other, key=lambda each: (each.person is not None, each.when))
         others = (self.others | other.others) - {latest.person}
-        return replace(latest, others=others, hidden=self.hidden or other.hidden)
+        hidden, is_placed = self.hidden or other.hidden, self.is_placed or other.is_placed
+        return replace(latest, others=others, hidden=hidden, is_placed=is_placed)

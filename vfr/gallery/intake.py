@@ -155,10 +155,6 @@ def add_entries(
             results[each.place] = replace(result, status="unclear", message=message, faces=0)
         else:
             results[each.place] = replace(result, warnings=(*result.warnings, doubt))
-    for each in added:
-        if results[each.place].status != "unclear":
-            # So that corrections still hold if the gallery is made again from the same files.
-            tables.add_key(each.fingerprint, each.person)
     tables.remove_the_faceless()
     return {each.person for each in added if results[each.place].status != "unclear"}
 

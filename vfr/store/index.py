@@ -99,6 +99,17 @@ class Tables(ClipTables):
             group,
         )
 
+    def tracks_beside(self, group: str, others: Sequence[str]) -> int:
+        """How many tracks a group has in the clips where it is in view with any of the others."""
+        return self.value(
+            """SELECT count(*) FROM members WHERE grp = ?1 AND clip IN (SELECT a.clip
+            FROM members a CROSS JOIN members b ON a.clip = b.clip AND b.start <= a.seen
+            AND a.start <= b.seen
+            WHERE a.grp = ?1 AND +b.grp IN (SELECT value FROM json_each(?2)))""",
+            group,
+            json.dumps(others),
+        )
+
     def track(self, member: Member) -> Track:
         query = f"SELECT crc, {_TRACK_COLUMNS} FROM tracks WHERE id = ?"
         *numbers, rows, template, portrait, link = self.row(query, member.row)

@@ -42,13 +42,13 @@ export default async function people(root, query, { on }) {
 }
 
 function tile(each, selection) {
-  const { name, group, seconds, tracks, cover, hidden_by } = each;
+  const { name, group, seconds, tracks, cover, hidden_by, likely } = each;
   const [title, size] = [name ?? "this unnamed group", tracks ? extent(seconds, tracks) : "Not seen yet"];
   return h(".tile", { "data-group": group },
     h("a", { href: link("person", name ? { name } : { id: group }), "aria-label": `Open ${title}, ${size}` }, face(cover ? portrait(cover) : enrolled(name))),
     !hidden_by && selection.box(each, title),
     hidden_by ? button("Show again", () => undo(hidden_by)) : name ? h("b.name", {}, h("bdi", {}, name)) : nameForm((name) => correct("name", [group], { name })),
-    h("span.muted", {}, size));
+    h("span.muted", {}, size, likely && [" · ", h("bdi", {}, likely), "?"]));
 }
 
 function actions(tiles) {
