@@ -7,10 +7,7 @@ import errno
 import re
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from vfr.results import Choice
+from typing import Any
 
 OUT_OF_MEMORY = "out of memory; close other programs, or allow this one more"
 # As OpenCV, onnxruntime and C++ put it.
@@ -26,9 +23,12 @@ class SettingsError(VfrError, ValueError):
 
 
 class AmbiguousError(SettingsError):
-    """A time that means several faces. Ask again with the `face` of one of its `choices`."""
+    """A time that means several faces. Ask again with the `face` of one of its `choices`.
 
-    def __init__(self, where: str, choices: Sequence[Choice] = ()) -> None:
+    Each is a `vfr.results.Choice`, which lies above this module.
+    """
+
+    def __init__(self, where: str, choices: Sequence[Any] = ()) -> None:
         faces = "; ".join(map(str, choices))
         super().__init__(f"{where} shows several faces; choose one with `face`: {faces}")
         self.choices = tuple(choices)
@@ -36,6 +36,10 @@ class AmbiguousError(SettingsError):
 
 class MediaError(VfrError):
     """A video, photo or folder that cannot be read."""
+
+
+class ChangedError(MediaError):
+    """Footage that is no longer what was indexed."""
 
 
 class StoreError(VfrError):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from vfr.records import Box, Floats, boxes_at
 from vfr.timecode import Timebase
@@ -89,6 +89,15 @@ class Appearance:
         return _times(self.start, self.end, self.timebase)
 
 
+class Content(NamedTuple):
+    """What a path held when it was indexed."""
+
+    fingerprint: str
+    size: int
+    stamp: str | None
+    pixels: tuple[str, ...]  # their fingerprint, if it is a photo
+
+
 @dataclass(frozen=True)
 class Identification:
     """Who is in one probe, and when. `name`, `reason` and `candidates` are the main subject's."""
@@ -112,6 +121,7 @@ class Identification:
     # In an index: the other paths of the same content, and those of its proxies.
     copies: tuple[Path, ...] = ()
     proxies: tuple[Path, ...] = ()
+    content: Content | None = field(default=None, repr=False, compare=False)  # in an index
 
     @property
     def places(self) -> tuple[Path, ...]:

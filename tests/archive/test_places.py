@@ -9,6 +9,7 @@ import cv2
 import pytest
 from pytest import approx
 
+import vfr
 from tests.archive.conftest import ALICE, CAROL, scene
 from tests.clips import cut_in_half, write_frames, write_video
 from tests.command import json_lines, run
@@ -183,3 +184,24 @@ def test_accents_may_be_typed_either_way(own, put, stored, typed):
         assert [len(own.search(within=each)) for each in (folder, file)] == [1, 1]
         assert run("unknowns", "confirm", "alice", file).exit_code == 0
         shutil.rmtree("lib", ignore_errors=True)
+
+
+@pytest.mark.parametrize("swap", [shutil.copy, lambda film, path: path.symlink_to(film)])
+def test_no_export_shows_other_footage_under_the_old_names(studio, index, swap):
+    index.add(path := Path(shutil.copy(studio / "cast/bob.mp4", "own.mp4")))
+    found = index.search("bob")
+    (own,) = (each for each in found if each.source.name == path.name)
+    path.touch()
+    assert vfr.Outputs(mot="a.txt").write(own) == {Path("a.txt"): []}
+    path.unlink()
+    swap(studio / "footage/c.mp4", path)
+    warnings = vfr.Outputs(supercut="cut.mp4", report="a.html").write(found)
+    assert [["has changed" in line for line in lines] for lines in warnings.values()] == [
+        [True]
+    ] * 2
+    assert len(frame_times(Path("cut.mp4"))) == 25  # of pair.mp4 alone
+    assert '"video": "own.mp4"' not in Path("a.html").read_text()
+    for option, name in ("annotate", "b.mp4"), ("mot", "b.txt"):
+        with pytest.raises(vfr.VfrError, match=r"has changed since it was indexed; index .*own"):
+            vfr.Outputs(**{option: name}).write(own)
+        assert not Path(name).exists()

@@ -124,8 +124,7 @@ class Browser:
         with self.index.file.database.reading() as tables:
             clip = _clip(tables, id)
             places, info = tables.places(clip), tables.info(clip)
-            content, size = tables.fingerprint(clip), tables.size(clip)
-        return at_hand(places, content, size, info), info
+        return at_hand(places), info
 
     def track(self, appearance: str) -> Track:
         """The one that starts an appearance, or that a tile or a doubt shows."""

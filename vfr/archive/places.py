@@ -1,22 +1,18 @@
 """The paths that a recording is at: which to name, which to play, and which are there no more."""
 
 import os
-import threading
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
-from vfr.errors import MediaError, NoSuchFileError, NotFoundError
-from vfr.media import fingerprint, media_files, open_clip
+from vfr.errors import ChangedError, MediaError, NoSuchFileError, NotFoundError
+from vfr.media import media_files
+from vfr.media.content import unchanged
 from vfr.media.files import has_photo_suffix, is_folder, listing, reading, stamp
 from vfr.media.probes import holds_footage
-from vfr.records import ClipInfo
 from vfr.results import Identification
 from vfr.store.clips import ClipTables, Place
-
-_hashing = threading.Lock()  # a player asks for many parts of a file at once
 
 
 def placed(
@@ -33,24 +29,19 @@ def placed(
     best, *others = sorted(places, key=drawbacks) if len(places) > 1 else places
     copies = tuple(each.path for each in others if not each.is_proxy and not each.problem)
     proxies = tuple(each.path for each in others if each.is_proxy)
-    result = replace(result, source=best.path, copies=copies, proxies=proxies)
+    result = replace(result, source=best.path, content=best.content, copies=copies, proxies=proxies)
     return replace(result, status="partial", message=best.problem) if best.problem else result
 
 
-def at_hand(places: Sequence[Place], content: str, size: int, info: ClipInfo) -> Path:
+def at_hand(places: Sequence[Place]) -> Path:
     """One that still holds what was indexed, and not another file in its place."""
     faults = []
     for place in sorted(places, key=lambda each: not _is_untouched(each)):
         try:
-            if place.is_proxy:
-                continue
-            if is_gone(path := place.path):
-                raise NoSuchFileError
-            if _is_untouched(place) or _holds(path, content, size, info):
-                return path
-            faults.append(f"this footage has changed since it was indexed; index {path} again")
-        except NoSuchFileError:
-            pass
+            if not place.is_proxy and not is_gone(place.path):
+                return unchanged(place.path, place.content)
+        except ChangedError as error:
+            faults.append(str(error))
         except MediaError as error:
             faults.append(f"this footage cannot be opened ({error}); check {place.path}")
     where = ", ".join(str(each.path) for each in places if not each.is_proxy)
@@ -99,26 +90,5 @@ def moot(tables: ClipTables, walked: Sequence[Path], found: Iterable[Path]) -> l
 
 def _is_untouched(place: Place) -> bool:
     with suppress(MediaError):
-        return stamp(place.path)[0] == place.stamp
+        return stamp(place.path)[0] == place.content.stamp
     return False
-
-
-def _holds(path: Path, content: str, size: int, info: ClipInfo) -> bool:
-    """Times, modes and links change a stamp, and a photo's tags its bytes, but not its pictures."""
-    stamped, size_now = stamp(path)
-    with _hashing:
-        if size_now == size and _fingerprint(path, stamped) == content:
-            return True
-        return info.is_photo and bool(info.pictures) and _pictures(path, stamped) == info.pictures
-
-
-@lru_cache(maxsize=10_000)
-def _fingerprint(path: Path, _stamp: str) -> str:
-    return fingerprint(path)
-
-
-@lru_cache(maxsize=10_000)
-def _pictures(path: Path, _stamp: str) -> tuple[str, ...]:
-    if (clip := open_clip(path)).is_photo:
-        clip.times()
-    return clip.pictures

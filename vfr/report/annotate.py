@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vfr.errors import MediaError
 from vfr.media import Clip, open_clip
+from vfr.media.content import unchanged
 from vfr.media.sound import Sound
 from vfr.media.video import Video
 from vfr.progress import Progress, ignore
@@ -24,7 +25,7 @@ def write_annotated(result: Identification, path: Path, progress: Progress = ign
     """Returns warnings about what could not be carried over."""
     try:
         with writing_video(path) as output, ExitStack() as stack:
-            clip, painter = open_clip(result.source), Painter(result)
+            clip, painter = open_clip(unchanged(result.source, result.content)), Painter(result)
             first = next(frames := stack.enter_context(closing(_frames(clip))))
             film = Film(output, first.image.shape[1::-1], 1 / max(first.duration, 1e-3))
             sound, track = Sound(clip) if isinstance(clip, Video) else None, None

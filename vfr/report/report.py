@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from vfr.errors import MediaError, NotFoundError, StoreError
+from vfr.errors import ChangedError, MediaError, NotFoundError, StoreError
 from vfr.gallery import Gallery
 from vfr.gallery.inspection import EnrolledFace, most_like
 from vfr.media import open_clip
+from vfr.media.content import unchanged
 from vfr.media.video import Video
 from vfr.report.pages import data_url, short_names, write_page
 from vfr.report.player import player_data
@@ -25,8 +26,12 @@ def write_report(
     path: Path,
     gallery: Gallery | None = None,
     videos: Mapping[Path, Path] | None = None,
-) -> None:
-    """`videos` maps a source to its annotated copy, which the page then plays instead."""
+) -> list[str]:
+    """`videos` maps a source to its annotated copy, which the page then plays instead.
+
+    Returns warnings.
+    """
+    warnings = []
 
     @lru_cache(maxsize=64)
     def faces(name: str | None) -> list[EnrolledFace]:
@@ -42,7 +47,13 @@ def write_report(
         return pictures
 
     def data_of(result: Identification) -> dict[str, Any]:
-        screen = _screen(result, path, (videos or {}).get(result.source))
+        screen: dict[str, Any] = {"origin": 0}
+        try:
+            screen = _screen(result, path, (videos or {}).get(result.source))
+        except ChangedError as error:
+            warnings.append(f"{result.source} is not shown: {error}")
+        except MediaError:
+            pass  # it is gone, and the page says so
         return player_data(result, pictures_of) | {"screen": screen}
 
     write_page(
@@ -54,18 +65,17 @@ def write_report(
         subjects_of=subjects_of,
         data_of=data_of,
     )
+    return warnings
 
 
 def _screen(result: Identification, page: Path, annotated: Path | None) -> dict[str, Any]:
-    """A video with the player's time at its first frame, a picture, or neither if it is gone."""
-    with suppress(MediaError):
-        clip = open_clip(result.source)
-        if annotated and not clip.is_photo:
-            return {"video": _relative_url(annotated, page), "origin": 0, "is_annotated": True}
-        if isinstance(clip, Video):
-            return {"video": _relative_url(clip.path, page), "origin": clip.first_stamp}
-        return {"picture": data_url(still(clip, 960))}
-    return {"origin": 0}
+    """A video with the player's time at its first frame, or a picture."""
+    clip = open_clip(unchanged(result.source, result.content))
+    if annotated and not clip.is_photo:
+        return {"video": _relative_url(annotated, page), "origin": 0, "is_annotated": True}
+    if isinstance(clip, Video):
+        return {"video": _relative_url(clip.path, page), "origin": clip.first_stamp}
+    return {"picture": data_url(still(clip, 960))}
 
 
 def _relative_url(video: Path, page: Path) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vfr.errors import MediaError
 from vfr.media import open_clip
+from vfr.media.content import unchanged
 from vfr.report.files import Kind, writing_text
 from vfr.report.subjects import INCOMPLETE, PHOTO_SECONDS, InView, shown_until, subjects_of
 from vfr.results import Identification
@@ -45,7 +46,7 @@ def _cues(result: Identification, point: str, escape: Callable[[str], str]) -> I
 def _start_offset(result: Identification) -> float:
     if result.start_offset is None:
         with suppress(MediaError):
-            return open_clip(result.source).start_offset
+            return open_clip(unchanged(result.source, result.content)).start_offset
     return result.start_offset or 0.0
 
 

@@ -14,6 +14,7 @@ from vfr.errors import MediaError
 from vfr.media import Clip, open_clip
 from vfr.media.canvas import Canvas, Size, resized
 from vfr.media.clock import DEFAULT_RATE
+from vfr.media.content import unchanged
 from vfr.media.limits import VIDEO_SIDE
 from vfr.media.sound import Sound
 from vfr.media.video import Video
@@ -37,12 +38,12 @@ def write_supercut(
         for result in results
         if result.appearances
     }
-    warnings = []
+    contents, warnings = {each.source: each.content for each in results}, []
     with writing_video(path) as output:
         reel = Reel(output, *_format([each for each in results if each.source in cuts]))
         for source in announced(list(cuts), progress):
             try:
-                clip = open_clip(source)
+                clip = open_clip(unchanged(source, contents[source]))
                 for done, span in enumerate(cuts[source], start=1):
                     reel.add(clip, span)
                     progress(source, done / len(cuts[source]))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vfr.media import frame_times
+from vfr.media.content import unchanged
 from vfr.report.files import Kind, write_table, writing_text
 from vfr.report.subjects import InView, Role, cast_of, subjects_of
 from vfr.results import Identification
@@ -69,7 +70,7 @@ def _cells(role: Role) -> tuple[object, ...]:
 def write_mot(result: Identification, path: Path) -> None:
     """A line a face a frame. Frames and pixels count from 1, and the id is the CSV's `person`."""
     in_view = InView(subjects_of(result))
-    times = frame_times(result.source) if result.appearances else []
+    times = frame_times(unchanged(result.source, result.content)) if result.appearances else []
     with writing_text(path) as file:
         for frame, time in enumerate(times, start=1):
             for subject, appearance in in_view.at(time):

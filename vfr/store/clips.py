@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vfr.records import ClipInfo
+from vfr.results import Content
 from vfr.store.connection import Connection, DamageError, checksum
 
 # The stored names of a ClipInfo's fields, in their order.
@@ -23,12 +24,12 @@ class Place(NamedTuple):
     """A path that a clip is at."""
 
     path: Path
-    stamp: str | None
+    content: Content
     problem: str | None
 
     @property
     def is_proxy(self) -> bool:
-        return (self.stamp or "").startswith(_PROXY)
+        return (self.content.stamp or "").startswith(_PROXY)
 
 
 class ClipTables(Connection):
@@ -48,12 +49,14 @@ class ClipTables(Connection):
     def places(self, clip: int) -> list[Place]:
         query = "SELECT CAST(path AS BLOB), CAST(stamp AS TEXT), CAST(problem AS TEXT) FROM files"
         rows = self.execute(f"{query} WHERE clip = ? ORDER BY path", [clip])
-        return [Place(_path(path), *rest) for path, *rest in rows]
+        info, facts = self.info(clip), (self.fingerprint(clip), self.size(clip))
+        pixels = info.pictures if info.is_photo else ()
+        return [Place(_path(path), Content(*facts, own, pixels), why) for path, own, why in rows]
 
     def proxy(self, path: Path) -> tuple[str | None, int | None]:
         """As `file`, if it is filed as a proxy."""
         stamp, clip = self.file(path)
-        is_proxy = Place(path, stamp and str(stamp), None).is_proxy
+        is_proxy = str(stamp).startswith(_PROXY)
         return (str(stamp).removeprefix(_PROXY), clip) if is_proxy else (None, None)
 
     def set_proxy(self, path: Path, clip: int, stamp: str) -> None:
