@@ -61,6 +61,7 @@ class Appearance:
     # Whether the name rests on other appearances of the person, as this one shows too little.
     inferred: bool = False
     likely: str | None = None  # whose it may be, if a search was asked for likely matches
+    taken_for: str | None = None  # the enrolled person in the photo or clip that was searched by
 
     @property
     def face_size(self) -> float:
@@ -80,6 +81,7 @@ class Appearance:
             **self.times(),
             "reason": self.reason,
             **({"id": self.id, "group": self.group} if self.id else {}),
+            **({"taken_for": self.taken_for} if self.taken_for else {}),
             "confirmed": self.confirmed,
             "inferred": self.inferred,
         }

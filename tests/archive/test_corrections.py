@@ -216,10 +216,12 @@ def test_corrections_reach_every_answer(studio, index):
     correct_much(index)
     cv2.imwrite("IMG_5.png", next(film(ALICE, [1])))
     by_photo = listed(index, "IMG_5.png")
-    assert {place: each.confirmed for place, each in by_photo.items()} == {
-        LATE_A: False,
-        LEFT: True,
-    }
+    assert {at: (e.confirmed, e.taken_for) for at, e in by_photo.items()} == dict.fromkeys(
+        (LATE_A, LEFT), (False, "alice")
+    )
+    as_alice = vfr.identify("IMG_5.png").candidates[0].confidence
+    assert by_photo[LEFT].confidence == pytest.approx(as_alice, abs=1e-3)
+    assert "IMG_5.png was taken for alice" in run("search", "IMG_5.png").stderr
     assert by_photo[LEFT].label == f"{Path.cwd().name}/IMG_5.png"
     assert [[f.source.name for f in each.files] for each in index.unknowns()] == [["a.mp4"]]
     assert run("search", "alice", "--csv", "a.csv").stdout.count("confirmed") == 1

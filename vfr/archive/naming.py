@@ -119,6 +119,12 @@ class Naming:
         results = max(self._search(person)[1], len(cluster.tracks))
         return self.judged(cluster, self.matcher, Policy(self._allowed(person, results, False)))
 
+    def of_face(self, track: Track) -> Decision:
+        """On a face from outside the index."""
+        if self.matcher is None:
+            return Decision()
+        return self.judged(Cluster((track,)), self.matcher, Policy(self._rate))
+
     def enrolled(self, tracks: Sequence[Track]) -> list[int | None]:
         """Whom each track by itself matches best in the gallery, if it matches anybody."""
         if self.matcher is None:

@@ -20,6 +20,7 @@ from vfr.matching.templates import Templates, template_of
 from vfr.media.names import find_name, name_recordings
 from vfr.media.paths import AnyPath, absolute, as_path, is_address
 from vfr.records import FaceSet, Template, Track
+from vfr.results import Appearance
 from vfr.scorers.cosine import Cosine
 from vfr.store.index import Kind, Tables
 
@@ -58,11 +59,19 @@ class Example:
     recipe: Recipe
 
     def entries(self, catalogue: Catalogue, false_accept: float, likely: bool) -> list[Entry]:
-        tables, (person,) = catalogue.tables, catalogue.naming.enrolled([self.track])
+        """What was said of the person whom it shows applies, and is as sure as that is."""
+        tables, known = catalogue.tables, catalogue.naming.of_face(self.track)
         matcher = _among_cohort(self.label, self.subject, tables, self.recipe)
+        person = catalogue.naming.names.index(known.name) if known.name else None
         said = _about(person, catalogue.naming.statements)
         naming = Naming(tables, matcher, said, false_accept, self.recipe.vector_length)
-        return Catalogue(tables, naming).of_person(0, likely=likely)
+
+        def unconfirmed(each: Appearance) -> Appearance:
+            chance = known.candidates[0].confidence if each.confirmed else each.confidence
+            return replace(each, confirmed=False, confidence=chance, taken_for=known.name)
+
+        found = Catalogue(tables, naming).of_person(0, likely=likely)
+        return [replace(each, appearance=unconfirmed(each.appearance)) for each in found]
 
 
 Query = Name | Id | Example

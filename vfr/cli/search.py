@@ -52,6 +52,9 @@ def command(queries: tuple[str, ...], as_json: bool, outputs: Outputs, **how: An
     elif prints:
         hint = "; --likely lists weaker ones" if queries and not how["likely"] else ""
         say(f"{', '.join(queries) or index.path}: no match{hint}")
+    shown = (each for result in results for each in result.appearances)
+    for label, name in {e.likely or e.label: e.taken_for for e in shown if e.taken_for}.items():
+        warn(f"Note: {label} was taken for {name}, so what was said of {name} applies")
     unread = [result for result in results if not result.is_whole]
     for result in unread[:_MOST_WARNINGS]:
         warn(f"Warning: {result.source} was not searched whole: {result.message}")

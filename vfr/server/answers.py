@@ -61,6 +61,7 @@ class Appearance(Times):
     inferred: bool
     id: str | None = None
     group: str | None = None
+    taken_for: str | None = Field(None, description="The enrolled person whom an upload shows")
 
 
 class Identification(BaseModel):

@@ -40,7 +40,9 @@ export function resultList(results, { selection, labels, shown = { count: SHOWN_
     });
     const coarsest = results.reduce((most, each) => Math.max(most, each.shortest ?? 0), 0);
     const unread = results.filter((each) => each.message).length;
+    const known = results.flatMap((file) => file.appearances).find((each) => each.taken_for)?.taken_for;
     fill(root,
+      known && h("p.notice", {}, `The photo was taken for ${known}, so what was said of ${known} applies.`),
       unread > 0 && h("p.notice", {}, `${counted(unread, "file")} not read whole, so people may be missing. `, h("a", { href: "#/files" }, "See which")),
       coarsest > 0.5 && h("p.notice", {}, `Some files were only skimmed, so appearances under ${coarsest} s may be missing.`),
       sections,
