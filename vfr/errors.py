@@ -34,6 +34,14 @@ class AmbiguousError(SettingsError):
         self.choices = tuple(choices)
 
 
+class AlreadyNamedError(SettingsError):
+    """A new name for faces that clearly are the enrolled `person`, who may be meant to get it."""
+
+    def __init__(self, person: str) -> None:
+        super().__init__(f"this is {person}; rename them, or say that it is somebody else")
+        self.person = person
+
+
 class MediaError(VfrError):
     """A video, photo or folder that cannot be read."""
 

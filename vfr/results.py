@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from vfr.records import Box, Floats, boxes_at
 from vfr.timecode import Timebase
+from vfr.wording import some
 
 Status = Literal["ok", "no_face", "partial", "error"]
 _MARKS = "start_frame", "end_frame", "start_timecode", "end_timecode"
@@ -284,25 +285,49 @@ class Group:
 
 @dataclass(frozen=True)
 class Erasure:
+    """What an erasure took, or on a dry run would take."""
+
     tracks: int
     files: tuple[Path, ...]
+    erased: tuple[Identification, ...] = ()
+    doubtful: tuple[Identification, ...] = ()  # possible matches that were not included
+    people: tuple[str, ...] = ()  # who leave the gallery
+    unreached: tuple[str, ...] = ()  # where more of them may be
 
 
 @dataclass(frozen=True)
 class Correction:
-    """Something that a user has said of faces in an index, and can undo."""
+    """An entry in the history: something that a user has done to faces or people."""
 
     number: int
-    kind: str  # "is", "is not", "moved", "merged", "ignored" or "not a face"
+    # Of faces: "is", "is not", "moved", "merged", "ignored", "not a face" or "erased".
+    # Of people: "enrolled", "renamed" or "joined".
+    kind: str
     name: str | None
     tracks: int
     time: float | None  # since 1970
+    people: tuple[str, ...] = ()  # who were enrolled, or the earlier name and the later
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.name}" if self.kind.startswith("is") else self.kind
+        if self.people:
+            between = {"renamed": " to ", "joined": " into "}.get(self.kind)
+            return f"{self.kind} {between.join(self.people) if between else some(self.people)}"
+        return f"{self.kind} {self.name or 'somebody'}" if self.kind.startswith("is") else self.kind
 
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A correction that has just been made, and all that came of it."""
+
+    correction: Correction
+    files: tuple[Identification, ...]  # with the faces that were meant
+    group: str | None  # where they went, if they left their own
+    enrolments: tuple[Enrolment, ...]
+    found: tuple[Appearance, ...]  # others that have gained a name
+    doubted: tuple[Appearance, ...]  # others that keep their name, and are now to be reviewed
 
 
 def _times(start: float, end: float, timebase: Timebase | None) -> dict[str, Any]:

@@ -6,12 +6,12 @@ import pytest
 
 import vfr
 from vfr.archive import Index, reading
-from vfr.archive.browser import Browser
 from vfr.archive.groups import key_of
 from vfr.archive.tracks import store_people
 from vfr.demo import film, write_clip
 from vfr.pipeline import runner
 from vfr.records import ClipInfo
+from vfr.server.browser import Browser
 
 ALICE, BOB, CAROL = 5, 27, 34
 

@@ -107,6 +107,7 @@ CORRECTIONS = {
 @pytest.mark.parametrize("kind", CORRECTIONS)
 def test_it_changes_what_was_meant_and_undoing_it_leaves_no_trace(index, kind):
     (correct, changes), faces, before = CORRECTIONS[kind], listed(index), state(index)
+    (enrolment,) = index.history()
     correct(index, faces)
     expected = {place: each.name for place, each in faces.items()} | changes
     now = listed(index)
@@ -114,8 +115,8 @@ def test_it_changes_what_was_meant_and_undoing_it_leaves_no_trace(index, kind):
     assert all(faces[place].id == each.id for place, each in now.items())
     for name in ("alice", "bob"):
         assert listed(index, name).keys() == {place for place in now if expected[place] == name}
-    assert index.undo().number == 1
-    assert (state(index), index.history()) == (before, [])
+    assert index.undo().number == 2
+    assert (state(index), index.history()) == (before, [enrolment])
 
 
 def test_groups_merge_and_part_again_in_any_order(index):
@@ -209,7 +210,7 @@ def test_a_rejected_face_leaves_the_gallery_too(index):
     assert sources() == ["c-then-a.mp4", "c.mp4"]
     index.erase(faces[C].group)
     assert [each.name for each in index.gallery.people()] == ["alice", "bob"]
-    assert "no correction to undo" in run("unknowns", "undo").stderr
+    assert "an erasure cannot be undone" in run("unknowns", "undo").stderr
 
 
 def test_corrections_reach_every_answer(studio, index):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy.stats import false_discovery_control
 
 from vfr.archive.naming import Naming
-from vfr.archive.said import Said
 from vfr.matching.regression import Regression
+from vfr.matching.said import Said
 from vfr.store.index import GroupRow
 
 MEANS = np.array([[1.0, 0]])

@@ -10,9 +10,9 @@ import pytest
 
 from tests.command import json_lines, run
 from vfr.archive.tracks import without
-from vfr.archive.trails import Trails
 from vfr.errors import StoreError
 from vfr.media import fingerprint
+from vfr.pipeline.trails import Trails
 from vfr.records import Snapshot, Template, Track
 from vfr.store.database import Database
 from vfr.store.index import FORMAT

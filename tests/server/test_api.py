@@ -137,7 +137,7 @@ def test_eight_clients_beside_indexing_and_the_command_line(server, api):
     with ThreadPoolExecutor(9) as pool:
         for each in [pool.submit(command_line), *(pool.submit(client, n) for n in range(8))]:
             each.result()
-    assert (finished(api)["state"], len(vfr.Index().history())) == ("done", 25)
+    assert (finished(api)["state"], len(vfr.Index().history())) == ("done", 26)
     assert [len(each.files) for each in vfr.Index().unknowns()] == [6]
 
 

@@ -146,7 +146,7 @@ def test_a_person_from_a_photo_is_reviewed_with_one_key_and_forgotten(page, serv
         until(page, "[...document.images].every(each => each.naturalWidth)")
         page.keyboard.press(key)
     expect(page.locator(".empty")).to_contain_text("Only skipped")
-    assert list(map(str, vfr.Index().history())) == ["is carol", "is not bob"]
+    assert list(map(str, vfr.Index().history()))[1:] == ["enrolled carol", "is carol", "is not bob"]
     monkeypatch.setattr(Tables, "count_tracks", count)
     go(page, "Search")
     page.set_input_files("[type=file]", write_photo(Path("c.png"), scene(CAROL, 1)[0]))
@@ -226,3 +226,21 @@ def test_any_footage_plays_and_seeks_to_the_frame_at_phone_width(browser, tapes,
             "search?name=bob": "Download",
         }.items():
             visit(place, sign)
+
+
+def test_a_new_name_asks_and_every_step_can_be_undone_and_redone(page, server):
+    page.goto(f"{server.address}#/person?name=alice")
+    for answer, said in ("Rename alice", "Renamed alice to ann"), ("Somebody else", "2 others now"):
+        page.get_by_label("Select a.mp4").press("Space")
+        press(page, "Name…")
+        page.keyboard.type("ann\n")
+        press(page, answer)
+        expect(page.locator("#toast")).to_contain_text(said)
+        page.keyboard.press("Control+z")
+        expect(page.locator("#toast")).to_contain_text("Undone")
+        page.goto(f"{server.origin}/#/person?name=alice&{len(answer)}")
+        expect(page.locator(".tile")).to_have_count(3)
+    page.keyboard.press("Control+Shift+z")
+    expect(page.locator(".tile")).to_have_count(2)
+    go(page, "Review")
+    expect(page.locator(".question h2")).to_have_text("Is this alice?")

@@ -98,6 +98,14 @@ def assert_whole(folder, released, source):
     assert found == expected
 
 
+def assert_undoable(folder, released, source):
+    index = vfr.Index(folder / "index.vfrx", folder / "gallery.vfr")
+    assert [str(index.undo()) for _ in range(2)] == ["is bob", "is not Zoë"]
+    assert (len(index.search("bob")), len(index.search("Zoë")), index.history()) == (1, 2, [])
+    index.redo(), index.redo()
+    assert_whole(folder, released, source)
+
+
 def test_they_open_whole_and_give_the_same_answers(old, released, source):
     expected = json.loads((released / "answers.json").read_text())
     assert [row[0] for row in expected["found"]["Zoë"]] == ["zoe.mp4"]
@@ -108,11 +116,12 @@ def test_they_open_whole_and_give_the_same_answers(old, released, source):
         assert_whole(old, released, source)
     assert sql(old / "gallery.vfr", "SELECT json FROM settings WHERE key = 'offset'") == [(offset,)]
     assert sql(old / "gallery.vfr", "SELECT * FROM crops") == crops
-    for name, number in (("gallery.vfr", 2), ("index.vfrx", 3)):
+    for name, number in (("gallery.vfr", 3), ("index.vfrx", 3)):
         assert sql(old / name, "PRAGMA user_version") == [(number,)]
         assert b"class" not in (old / name).read_bytes().replace(b"classic", b"")
     with database.Database(old / "index.vfrx", FORMAT).reading() as tables:
         assert {tables.info(clip).shots for clip in tables.clips()} == {None}
+    assert_undoable(old, released, source)
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -125,6 +134,7 @@ def test_format_2_opens_whole_with_its_corrections(source, tmp_path, recipe):
     assert_whole(tmp_path, tmp_path, source)
     assert [sql(index, each) for each in queries] == before and all(before)
     assert sql(index, "PRAGMA user_version") == [(3,)]
+    assert_undoable(tmp_path, tmp_path, source)
 
 
 def test_their_crops_still_rebuild_and_enrol(old):

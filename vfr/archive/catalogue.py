@@ -10,12 +10,12 @@ import numpy as np
 
 from vfr.archive.naming import Naming
 from vfr.archive.places import placed
-from vfr.archive.said import Said
 from vfr.errors import NotFoundError
 from vfr.matching.assignment import Assignment, Decision, Policy, exclusive, flaw, shared
 from vfr.matching.linking import Cluster
+from vfr.matching.said import Said
 from vfr.matching.timeline import appearance, identification, runs
-from vfr.matching.verdicts import Verdict
+from vfr.matching.verdicts import Verdict, keeping
 from vfr.records import Track
 from vfr.results import Appearance, Group, Identification, Reason
 from vfr.store.index import GroupRow, Member, Tables
@@ -35,6 +35,7 @@ class Entry:
     decision: Decision
     likely: str | None  # whose it may be, if it has no name
     is_hidden: bool
+    is_doubted: bool  # it only keeps a name that it had before some correction
 
     @property
     def clip(self) -> int:
@@ -113,14 +114,6 @@ class Catalogue:
         shown = {each: each.appearance for each in found}
         return sorted(found, key=lambda e: (not shown[e].name, -shown[e].score, shown[e].id))
 
-    def all_of(self, name: str) -> list[Entry]:
-        """For an erasure: sure and likely ones, even if they are ignored, and with no shortlist."""
-        self.naming.match_all()
-        keys = {row.key for row in self.naming.candidates(self.naming.names.index(name))}
-        return [
-            each for each in self.of_groups(keys) if name in (each.appearance.name, each.likely)
-        ]
-
     def of_id(self, id: str, *, named: bool = True) -> list[Entry]:
         """One appearance, or all of a group's."""
         if not id.startswith(APPEARANCE):
@@ -186,19 +179,24 @@ class Catalogue:
             parts[_Part(member.group, said, own if is_stray else None)].append(track)
         clusters = {Cluster(tuple(tracks)): part for part, tracks in parts.items()}
         decide: Callable[..., Decision] = self._decision if named else lambda *_: Decision()
+        decisions = {each: decide(each, part, rows[part.group]) for each, part in clusters.items()}
+        kept = {each: naming.kept(part.said) if named else None for each, part in clusters.items()}
         assignments = [
-            Assignment(track, cluster, shared(decision, track, matched[track]))
-            for cluster, part in clusters.items()
-            for decision in [decide(cluster, part, rows[part.group])]
-            for track in cluster.tracks
+            Assignment(track, each, shared(keeping(decision, kept[each]), track, matched[track]))
+            for each, decision in decisions.items()
+            for track in each.tracks
         ]
         if naming.matcher:
             assignments.sort(key=lambda each: (-each.decision.log_odds, -each.track.weight))
             assignments = list(exclusive(assignments, naming.matcher))
         for run in runs(assignments, by_cluster=True):
             part, own_members = clusters[run[0].cluster], tuple(members[each.track] for each in run)
-            row = rows[part.group]
-            yield self._entry(run, own_members, row, naming.verdict(row) if named else Verdict())
+            row, name = rows[part.group], kept[cluster := run[0].cluster]
+            verdict = naming.verdict(row) if named else Verdict()
+            if name and {decisions[cluster].name, *(e.decision.name for e in run)} != {name}:
+                run = [replace(each, decision=keeping(each.decision, name)) for each in run]
+                verdict = replace(verdict, is_doubted=True)
+            yield self._entry(run, own_members, row, verdict)
 
     def _is_stray(self, person: int, said: Said, group: GroupRow) -> bool:
         """A group can hold a wrong face: one that by itself is somebody else."""
@@ -246,7 +244,8 @@ class Catalogue:
         )
         is_likely = decision.candidates and not decision.name and (verdict.name or verdict.likely)
         likely = decision.candidates[0].name if is_likely else None
-        return Entry(members, shown, decision, likely, bool(self.naming.said_of(row.key).hidden))
+        is_hidden = bool(self.naming.said_of(row.key).hidden)
+        return Entry(members, shown, decision, likely, is_hidden, verdict.is_doubted)
 
     def _described(
         self, row: GroupRow, name: str | None, own: Sequence[Entry], files: list[Identification]

@@ -1,12 +1,15 @@
-"""Naming faces of an index enrols some of their crops. Those last as long as the faces keep it."""
+"""Naming faces of an index enrols some of their crops. Those are used while the faces keep it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 
 from vfr.archive.condense import faces_to_enrol
 from vfr.archive.groups import key_of
+from vfr.gallery import Gallery
+from vfr.gallery.history import Sources
 from vfr.gallery.intake import source_of
 from vfr.gallery.recipe import Recipe
+from vfr.matching.said import Said
 from vfr.records import Snapshot
 from vfr.store.gallery import Source
 from vfr.store.index import Member, Tables
@@ -15,21 +18,82 @@ from vfr.vectors import evenly
 _SOURCES, _CROPS = 8, 16  # in all
 
 
-def sources_of(
-    tables: Tables, members: Iterable[Member], token: str, recipe: Recipe
-) -> dict[Source, Sequence[Snapshot]]:
-    """A source for each of the clips with most tracks. Their fingerprints start with `token`."""
+def sources_of(tables: Tables, members: Iterable[Member], origin: str, recipe: Recipe) -> Sources:
+    """A source for each of the clips with most tracks. Their fingerprints start with `origin`."""
     ordered = sorted(members, key=lambda each: (each.clip, each.key))
     by_clip = [list(own) for _, own in groupby(ordered, key=lambda each: each.clip)]
     sources: dict[Source, Sequence[Snapshot]] = {}
     for own in sorted(by_clip, key=lambda own: (-len(own), own[0].key)):
         paths = tables.paths(clip := own[0].clip)
         if paths and (faces := faces_to_enrol(tables.kept(own), recipe)):
-            content = f"{token}/{key_of(' '.join(each.key for each in own))}"
-            sources[source_of(content, paths[0], tables.info(clip).is_photo, recipe)] = faces
+            content = f"{origin}/{key_of(' '.join(each.key for each in own))}"
+            source = source_of(content, paths[0], tables.info(clip).is_photo, recipe)
+            sources[source] = faces[:1] if source.is_photo else faces
         if len(sources) == _SOURCES:
             break
     return {
         source: [faces[at] for at in evenly(len(faces), _CROPS // len(sources))]
         for source, faces in sources.items()
     }
+
+
+def origins_of(tables: Tables, gallery: Gallery, members: Iterable[Member]) -> set[str]:
+    """Under which the gallery may hold crops of these tracks."""
+    known, numbers = gallery.identities(), {n for each in members for n in each.said}
+    namings = [said for n in numbers if (said := tables.corrections()[n]).kind == "is"]
+    lent = {f"{known[key].key}+" for said in namings for key in said.person if key in known}
+    return lent | {said.token for said in namings if said.token}
+
+
+def renew_sources(
+    tables: Tables,
+    gallery: Gallery,
+    recipe: Recipe,
+    changed: Iterable[Member],
+    people: Iterable[str] = (),
+    emptied: Collection[str] = (),
+) -> None:
+    """Bring what was enrolled from these faces, or of these people, into line with what stands.
+
+    Somebody who is left with no source borrows from their earliest naming that has a face. The
+    origins that were `emptied` by an erasure are filled again.
+    """
+    statements, known, held = tables.statements(), gallery.identities(), gallery.history.held()
+    namings = {
+        number: next((known[key] for key in said.person if key in known), None)
+        for number, said in statements.items()
+        if said.kind == "is"
+    }
+    touched = {n: whom for each in changed for n in each.said if (whom := namings.get(n))}
+    for number, person in sorted(touched.items()):
+        own = [each for each in held if each.origin == statements[number].token]
+        if (token := statements[number].token) and (own or token in emptied):
+            left = _still_named(tables, number, members := tables.concerned([number]))
+            is_whole = len(left) == len(members) and any(each.change for each in own)
+            sources = None if is_whole else sources_of(tables, left, token, recipe)
+            gallery.history.keep_only(token, person.id, sources)
+    held = gallery.history.held()
+    for person in sorted({*touched.values(), *(known[key] for key in people if key in known)}):
+        origin, sources = f"{person.key}+", {}
+        own = [
+            e for e in held if e.person == person.id and (e.origin == origin or not e.is_shelved)
+        ]
+        # A source that came later does not displace what was borrowed.
+        for number in namings if not own or own[0].origin == origin else ():
+            if namings[number] == person and not sources:
+                left = _still_named(tables, number, tables.concerned([number]))
+                sources = sources_of(tables, left, origin, recipe)
+        gallery.history.keep_only(origin, person.id, sources)
+
+
+def _still_named(tables: Tables, naming: int, members: Sequence[Member]) -> list[Member]:
+    statements = tables.statements()
+    keys, numbers = set(statements[naming].person), {n for each in members for n in each.said}
+    own = {n: statements[n] for n in numbers if n in statements}
+    views = {n: (said.kind, int(keys.isdisjoint(said.person))) for n, said in own.items()}
+    return [
+        each
+        for each in members
+        if (said := Said.of(each.said, views)).person == 0
+        and (not said.hidden or statements[said.hidden].kind != "not a face")
+    ]

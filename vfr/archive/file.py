@@ -27,11 +27,16 @@ class IndexFile:
         self.database, self.gallery = Database(path, FORMAT), gallery
 
     @contextmanager
-    def catalogue(self, false_accept: float = 0.01, *, write: bool = False) -> Iterator[Catalogue]:
-        """One transaction. A correction is too small to check the whole file for."""
+    def catalogue(self, false_accept: float = 0.01) -> Iterator[Catalogue]:
         self.refreshed()
-        with self.database.writing(check=False) if write else self.database.reading() as tables:
-            yield Catalogue(tables, self._naming(tables, false_accept))
+        with self.database.reading() as tables:
+            yield self.catalogue_of(tables, self.gallery, false_accept)
+
+    def create(self, recipe: Recipe) -> None:
+        """One that holds no footage yet takes the recipe too."""
+        with self.database.writing(create=True, check=False) as tables:
+            if not tables.clips():
+                self.rebuild(tables, recipe, ignore)
 
     def recipe(self, tables: Tables) -> Recipe:
         return stored_recipe(tables, self.gallery.models)
@@ -89,16 +94,17 @@ class IndexFile:
         regroup(tables, calibrator)
         return lost
 
-    def _naming(self, tables: Tables, false_accept: float) -> Naming:
-        keys = self.gallery.keys() if self.gallery.exists() else {}
+    def catalogue_of(self, tables: Tables, gallery: Gallery, rate: float = 0.01) -> Catalogue:
         matcher, length, places = None, None, {}
-        if keys:
-            _, recipe, matcher = self.gallery.fitted()
+        if gallery.names():
+            _, recipe, matcher = gallery.fitted()
             self.check(tables, recipe)
             require(not matcher.categories, "categories are not people to search for")
-            length, places = recipe.vector_length, {name: n for n, name in enumerate(matcher.names)}
+            length, ids = recipe.vector_length, {n: at for at, n in enumerate(matcher.names)}
+            known = gallery.identities().items()
+            places = {key: ids.get(own.name) for key, own in known if own.is_enrolled}
         statements = {
-            number: (said.kind, next((places.get(keys[k]) for k in said.person if k in keys), None))
+            number: (said.kind, next((places[key] for key in said.person if key in places), None))
             for number, said in tables.statements().items()
         }
-        return Naming(tables, matcher, statements, false_accept, length)
+        return Catalogue(tables, Naming(tables, matcher, statements, rate, length))

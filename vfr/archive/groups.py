@@ -112,7 +112,8 @@ def _spoken_of(tables: Tables) -> tuple[set[str], set[str]]:
     statements, settled, closed = tables.statements(), set[str](), set[str]()
     for group, home, numbers in tables.corrected():
         settled |= {group, home}
-        latest = statements[numbers[-1]]
+        own = [statements[each] for each in numbers]
+        latest = next((each for each in reversed(own) if not each.cause), own[-1])
         is_exception = latest.group and latest.kind not in ("moved", "merged")
         if is_exception or latest.kind == "not a face":
             closed.add(group)

@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Unpack
 
-from vfr.archive import corrections
-from vfr.archive.editor import Editor, listed
+from vfr.archive.corrections import Action, correct
+from vfr.archive.erasure import erase
 from vfr.archive.file import IndexFile
 from vfr.archive.groups import regroup
+from vfr.archive.history import editing, listed
 from vfr.archive.intake import forget, take_in
 from vfr.archive.places import is_gone, moot
-from vfr.archive.pointing import meant
+from vfr.archive.pointing import Pointer
 from vfr.archive.queries import Query, parse
 from vfr.archive.reading import Reader
 from vfr.archive.search import Filter, all_of, any_of, everybody, files_within, note_skims, unread
@@ -26,8 +27,8 @@ from vfr.media.files import is_folder
 from vfr.media.paths import AnyPath, Paths, absolute, as_paths
 from vfr.media.sampling import SHORTEST
 from vfr.progress import Progress, ignore
-from vfr.results import Correction, Enrolment, Erasure, Group, Identification, Indexed
-from vfr.store.index import Kind, Tables
+from vfr.results import Correction, Enrolment, Erasure, Group, Identification, Indexed, Outcome
+from vfr.store.index import Tables
 from vfr.timecode import Time
 
 
@@ -75,9 +76,7 @@ class Index:
         given, file = as_paths(footage), self.file
         paths = list(dict.fromkeys(map(absolute, find_probes(given, roots))))
         chosen = self._chosen(file.refreshed() if self.exists() else None, recipe, changes)
-        with file.database.writing(create=True, check=False) as tables:
-            if not tables.clips():
-                file.rebuild(tables, chosen, ignore)
+        file.create(chosen)
 
         @contextmanager
         def transaction(check: bool) -> Iterator[Tables]:
@@ -173,105 +172,100 @@ class Index:
             found = islice(catalogue.groups(named=named), limit)
             return sorted(found, key=lambda each: -round(each.seconds, 3))
 
+    def correct(
+        self,
+        action: Action,
+        where: Paths,
+        at: Time | None = None,
+        face: int | None = None,
+        *,
+        name: str | None = None,
+        group: str | None = None,
+        ask: bool = False,
+    ) -> Outcome:
+        """Make any correction, and learn which other faces it has found or cast doubt on.
+
+        `where` is ids of groups or appearances, or a file: there, the person's likely matches, or
+        the face in view `at` a time. Of several, `face` counts from the left. With `ask`, a new
+        name for faces that clearly are an enrolled person raises AlreadyNamedError.
+        """
+        with editing(self.file) as history:
+            return correct(history, action, Pointer(where, at, face), name, group, ask=ask)
+
     def enroll(
         self, where: Paths, name: str, at: Time | None = None, face: int | None = None
     ) -> list[Enrolment]:
         """Give faces a name, new or enrolled, and add some of them to the gallery."""
-        with self.editing() as editor:
-            return editor.enroll(meant(editor.catalogue, where, at, face), name)
+        return list(self.correct("enroll", where, at, face, name=name).enrolments)
 
     def confirm(
         self, name: str, where: Paths, at: Time | None = None, face: int | None = None
     ) -> list[Identification]:
-        """Record that some faces are this person, and return their appearances.
-
-        `where` is ids of groups or appearances, or a file: there, the person's likely matches, or
-        the face in view `at` a time. Of several, `face` counts from the left.
-        """
-        name = self.gallery.find(name)
-        with self.editing() as editor:
-            editor.confirm(entries := meant(editor.catalogue, where, at, face, name=name), name)
-            return editor.catalogue.by_file(each.as_said(name) for each in entries)
+        """Record that some faces are this person, and return their appearances."""
+        return list(self.correct("confirm", where, at, face, name=name).files)
 
     def reject(
         self, name: str, where: Paths, at: Time | None = None, face: int | None = None
     ) -> list[Identification]:
-        """Record that some faces are not this person. Otherwise as `confirm`."""
-        return self._deny("is not", self.gallery.find(name), where, at, face)
+        return list(self.correct("reject", where, at, face, name=name).files)
 
     def ignore(
         self, where: Paths, at: Time | None = None, face: int | None = None
     ) -> list[Identification]:
         """Leave faces out of all answers. For a group, that goes for its later faces too."""
-        return self._deny("ignored", None, where, at, face)
+        return list(self.correct("ignore", where, at, face).files)
 
     def not_a_face(
         self, where: Paths, at: Time | None = None, face: int | None = None
     ) -> list[Identification]:
-        return self._deny("not a face", None, where, at, face)
+        return list(self.correct("not-a-face", where, at, face).files)
 
     def move(
         self, where: Paths, group: str, at: Time | None = None, face: int | None = None
     ) -> None:
         """Put faces into another group, whose name they then have."""
-        with self.editing() as editor:
-            editor.move(meant(editor.catalogue, where, at, face), group)
+        self.correct("move", where, at, face, group=group)
 
     def split(self, where: Paths, at: Time | None = None, face: int | None = None) -> str:
         """Record that some faces of a group are another person. Returns their group's id."""
-        with self.editing() as editor:
-            return editor.split(meant(editor.catalogue, where, at, face))
+        return str(self.correct("split", where, at, face).group)
 
     def merge(self, *groups: str) -> str:
         """Record that groups are one person. Returns the id that is kept, which is the first."""
-        with self.editing() as editor:
-            return editor.merge(groups)
+        return str(self.correct("merge", groups).group)
 
     def history(self, latest: int | None = None) -> list[Correction]:
-        """The corrections that can be undone, or so many of the `latest`; oldest first."""
-        self.file.refreshed()
+        """What has been done to faces and people, or so many of the `latest`; oldest first."""
+        if self.gallery.exists() and not self.exists():
+            return listed(None, self.gallery, latest)
         with self.file.database.reading() as tables:
             return listed(tables, self.gallery, latest)
 
     def undo(self, number: int | None = None) -> Correction:
-        """Take back a correction, by default the latest, with all that it taught."""
-        with self.editing() as editor:
-            return editor.undo(number)
+        """Take back an entry of the history, by default the latest, with all that came of it."""
+        if self.gallery.exists() and not self.exists():
+            self.file.create(self.gallery.recipe())  # which will know what to redo
+        with editing(self.file) as history:
+            return history.undo(number)
 
-    def remove(self, name: str) -> Erasure:
-        """Erase a person's sure and likely tracks and all said of them, then the person."""
-        name = self.gallery.find(name)
-        # The gallery commits last: while it has the person, the erasure can be tried again.
-        with ExitStack() as last, self.editing() as editor:
-            catalogue, calibrator = editor.catalogue, editor.recipe.linker.calibrator
-            members = [member for each in catalogue.all_of(name) for member in each.members]
-            erasure = corrections.erase(catalogue.tables, members, calibrator)
-            corrections.forget(catalogue.tables, self.gallery.keys_of(name), calibrator)
-            last.enter_context(self.gallery.removing(name))
-        self.file.database.compact()
-        return erasure
+    def redo(self) -> Correction:
+        """Bring back what was last undone, unless something has been done since."""
+        with editing(self.file) as history:
+            return history.redo()
 
-    def erase(self, where: Paths) -> Erasure:
+    def remove(
+        self, name: str, *, likely: bool = False, also: Paths = (), dry_run: bool = False
+    ) -> Erasure:
+        """Erase a person, the tracks that have their name, and all that was said of them.
+
+        Doubtful matches go only with `likely`, or if their ids are in `also`.
+        """
+        name = self.gallery.find(name, undone=True)
+        return erase(self.file, also, name, likely=likely, dry_run=dry_run)
+
+    def erase(self, where: Paths, *, dry_run: bool = False) -> Erasure:
         """Erase groups or appearances, and whatever was enrolled from them."""
-        with self.editing() as editor:
-            entries = meant(editor.catalogue, where)
-            erasure = editor.erase([member for each in entries for member in each.members])
-        self.file.database.compact()
-        return erasure
-
-    def _deny(
-        self, kind: Kind, name: str | None, where: Paths, at: Time | None, face: int | None
-    ) -> list[Identification]:
-        with self.editing() as editor:
-            entries = meant(editor.catalogue, where, at, face, name=name, is_denial=bool(name))
-            editor.deny(entries, kind, name)
-            return editor.catalogue.by_file(each.as_said(None) for each in entries)
-
-    @contextmanager
-    def editing(self) -> Iterator[Editor]:
-        """One transaction of corrections."""
-        with self.file.catalogue(write=True) as catalogue:
-            yield Editor(catalogue, self.gallery, self.file.recipe(catalogue.tables))
+        return erase(self.file, where, dry_run=dry_run)
 
     def _chosen(self, stored: Recipe | None, name: str | None, changes: Changes) -> Recipe:
         """The gallery's recipe if there is one, or else the index's or the one asked for."""

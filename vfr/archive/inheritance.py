@@ -20,7 +20,8 @@ from vfr.media import fingerprint, media_files
 from vfr.media.clock import DEFAULT_RATE
 from vfr.media.files import is_folder, joint_fingerprint
 from vfr.records import Floats, boxes_at
-from vfr.store.index import Annotation, Tables
+from vfr.store.corrections import Annotation
+from vfr.store.index import Tables
 
 _CHUNK = 2**20
 _LOST = "{} has other content now, so what was erased or corrected in it no longer applies"

@@ -2,17 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from vfr.archive.said import Said, Statements
 from vfr.matching.assignment import Decision, Policy, by_themselves
 from vfr.matching.clustering import sketches_of
 from vfr.matching.linking import Cluster
 from vfr.matching.matcher import Matcher
+from vfr.matching.said import Said, Statements
 from vfr.matching.verdicts import (
     Match,
     Verdict,
@@ -34,6 +34,7 @@ _LIKELY = 1000
 _SHORTLIST = 256
 # A batch's templates, and its scores against the gallery's, each stay under this many values.
 _MOST_VALUES = 1_000_000
+_NOTHING = Said()
 
 
 class Naming:
@@ -53,13 +54,19 @@ class Naming:
         self._matches: dict[str, Match] = {}
         self._found: dict[int, tuple[list[GroupRow], float]] = {}
         self._verdicts: dict[str, Verdict] = {}
+        self._said: dict[str, Said] = {}
         self._everybody: dict[int, list[GroupRow]] | None = None  # by whom they may show
 
-    def said(self, corrections: Iterable[int]) -> Said:
-        return Said.of(corrections, self.statements)
+    def said(self, corrections: Sequence[int]) -> Said:
+        return Said.of(corrections, self.statements) if corrections else _NOTHING
 
     def said_of(self, group: str) -> Said:
-        return self._said.get(group) or Said()
+        if group in self._corrected and group not in self._said:
+            self._said[group] = Said.of_group(self._corrected[group], self.statements)
+        return self._said.get(group, _NOTHING)
+
+    def kept(self, said: Said) -> str | None:
+        return None if said.kept is None or said.person is not None else self.names[said.kept]
 
     def row(self, key: str) -> GroupRow:
         if (row := self._tables.group(key)) is None:
@@ -80,12 +87,13 @@ class Naming:
                 group.tracks,
                 is_likely=self.is_sure(group, _LIKELY),
                 beside=lambda name: self._beside(group, name),
+                kept=self.kept(self.said_of(group.key)),
             )
         return self._verdicts.get(group.key) or Verdict()
 
     def shown(self, groups: Sequence[GroupRow]) -> set[int]:
         """The people whom any of these may show."""
-        return set().union(*map(self._shown, self.matches(groups) if self.matcher else ()))
+        return set().union(*self._shown(groups))
 
     def is_listed(self, group: GroupRow) -> bool:
         """A poor face is not worth a group, unless a user has made it one."""
@@ -104,14 +112,21 @@ class Naming:
     def match_all(self) -> list[GroupRow]:
         """Every group, longest first. For many people, this is quicker than their searches."""
         groups, self._everybody = list(self._tables.groups()), defaultdict(list)
-        for group, match in zip(groups, self.matches(groups) if self.matcher else (), strict=False):
-            for person in self._shown(match):
+        for group, people in zip(groups, self._shown(groups), strict=True):
+            for person in people:
                 self._everybody[person].append(group)
         return groups
 
     def candidates(self, person: int) -> list[GroupRow]:
         """The groups in which the person may be."""
         return self._search(person)[0]
+
+    def nearest(self, groups: Collection[str]) -> list[GroupRow]:
+        """The groups that are most like any of these."""
+        keys, directions = self._directions
+        own = directions[[at for at, key in enumerate(keys) if key in groups][:_SHORTLIST]]
+        order = np.argsort(-(directions @ own.T).max(axis=1), kind="stable")
+        return [self.row(keys[at]) for at in order[:_SHORTLIST]]
 
     def by_itself(self, cluster: Cluster, person: int) -> Decision:
         """On some tracks of a group that look like `person`, whoever the group is."""
@@ -185,20 +200,30 @@ class Naming:
             self._found[person] = groups, discoveries(own, self._tracks, self._rate)
         return self._found[person]
 
-    def _shown(self, match: Match) -> set[int]:
-        return {*match.enrolled, *[match.person] * (match.rate <= self._rate)}
+    def _shown(self, groups: Sequence[GroupRow]) -> Iterator[set[int]]:
+        if self.matcher is None:
+            yield from (set() for _ in groups)
+            return
+        for group, match in zip(groups, self.matches(groups), strict=True):
+            matched = [match.person] * (match.rate <= self._rate)
+            yield {*match.enrolled, *matched, *self._bearers(group.key)}
+
+    def _bearers(self, group: str) -> set[int]:
+        """Whose names corrections have left on any of its faces."""
+        own = map(self.said, self._corrected.get(group, ()))
+        return {each for said in own for each in (said.person, said.kept) if each is not None}
 
     def _shortlist(self, person: int) -> list[GroupRow]:
         if self._everybody is not None:
             return self._everybody[person]
         (keys, directions), templates = self._directions, self._taught.templates
-        found = {key: self.row(key) for key, said in self._said.items() if said.person == person}
+        found = {key: self.row(key) for key in self._spoken[person] if person in self._bearers(key)}
         if keys:
             own = unit(sketches_of(templates.means[templates.owners == person]))
             queue = np.argsort(-(directions @ own.T).max(axis=1))
         for start in range(0, len(keys), _SHORTLIST):
             batch = [self.row(keys[at]) for at in queue[start : start + _SHORTLIST]]
-            passed = np.flatnonzero([person in self._shown(each) for each in self.matches(batch)])
+            passed = np.flatnonzero([person in each for each in self._shown(batch)])
             found |= {batch[at].key: batch[at] for at in passed}
             if not len(passed):
                 break
@@ -215,10 +240,20 @@ class Naming:
             self._matches[group.key] = preferred(match, other, own.person)
 
     @cached_property
-    def _said(self) -> dict[str, Said]:
-        groups: dict[str, Said] = {}
+    def _corrected(self) -> dict[str, list[tuple[int, ...]]]:
+        """By group, the different corrections that its tracks have."""
+        groups = defaultdict(list)
         for group, _, corrections in self._tables.corrected():
-            groups[group] = groups.get(group, Said()) | self.said(corrections)
+            groups[group].append(corrections)
+        return groups
+
+    @cached_property
+    def _spoken(self) -> dict[int | None, list[str]]:
+        """By person, the groups in which something was said of them."""
+        groups = defaultdict(list)
+        for group, tracks in self._corrected.items():
+            for person in {self.statements[number][1] for own in tracks for number in own}:
+                groups[person].append(group)
         return groups
 
     @cached_property
@@ -227,8 +262,10 @@ class Naming:
         assert self.matcher is not None
         teachers = {
             key: said.person
-            for key, said in self._said.items()
-            if said.person is not None and not said.hidden and not self.row(key).is_poor
+            for key in self._corrected
+            if (said := self.said_of(key)).person is not None
+            and not said.hidden
+            and not self.row(key).is_poor
         }
         if not teachers:
             return self.matcher

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from vfr.archive.catalogue import Catalogue, Entry
 from vfr.errors import AmbiguousError, NotFoundError, require
-from vfr.media.paths import Paths, absolute, as_path
+from vfr.media.paths import AnyPath, Paths, absolute, as_path
 from vfr.results import Choice
 from vfr.timecode import Time, seconds_of
 from vfr.wording import clock
@@ -15,18 +16,23 @@ from vfr.wording import clock
 _NEARBY = 0.01
 
 
+class Pointer(NamedTuple):
+    where: Paths
+    at: Time | None = None
+    face: int | None = None
+
+    @property
+    def places(self) -> list[AnyPath]:
+        return [self.where] if isinstance(self.where, str | os.PathLike) else list(self.where)
+
+
 def meant(
-    catalogue: Catalogue,
-    where: Paths,
-    at: Time | None = None,
-    face: int | None = None,
-    *,
-    name: str | None = None,
-    is_denial: bool = False,
+    catalogue: Catalogue, pointer: Pointer, name: str | None = None, *, is_denial: bool = False
 ) -> list[Entry]:
     """In a file, what is said of a `name` may be about that person's matches."""
     found: dict[str | None, Entry] = {}
-    for each in [where] if isinstance(where, str | os.PathLike) else where:
+    _, at, face = pointer
+    for each in pointer.places:
         if (clip := catalogue.tables.clip_at(absolute(Path(each)))) is not None:
             entries = _in_clip(catalogue, clip, str(each), at, face, name, is_denial)
         else:

@@ -10,19 +10,19 @@ import numpy as np
 from vfr.archive.catalogue import APPEARANCE, Catalogue, Entry
 from vfr.archive.file import IndexFile
 from vfr.archive.naming import Naming
-from vfr.archive.said import Statements
 from vfr.errors import MediaError
 from vfr.gallery.enrolment import face_sets, main_subject
 from vfr.gallery.recipe import Recipe
 from vfr.matching.matcher import Exhaustive, Matcher
 from vfr.matching.models import Models
+from vfr.matching.said import Statements
 from vfr.matching.templates import Templates, template_of
 from vfr.media.names import find_name, name_recordings
 from vfr.media.paths import AnyPath, absolute, as_path, is_address
 from vfr.records import FaceSet, Template, Track
 from vfr.results import Appearance
 from vfr.scorers.cosine import Cosine
-from vfr.store.index import Kind, Tables
+from vfr.store.index import Tables
 
 ID = re.compile(f"({APPEARANCE})?[0-9a-f]{{12}}")
 # With fewer people than the first, a cohort says too little of what non-mates are like.
@@ -85,7 +85,7 @@ def parse(query: AnyPath | Query, file: IndexFile) -> Query:
     gallery, path = file.gallery, as_path(query)
     is_file = os.path.lexists(path) or is_address(path)
     if isinstance(query, str):
-        if gallery.exists() and (name := find_name(query, {*gallery.keys().values()})):
+        if name := find_name(query, gallery.names()):
             return Name(name)
         if not is_file:
             return Id(query) if ID.fullmatch(query) else Name(gallery.find(query))
@@ -110,7 +110,7 @@ def example(path: Path, file: IndexFile) -> Example:
 def _about(person: int | None, statements: Statements) -> Statements:
     """What was said, as it bears on a subject who is this enrolled person, or nobody enrolled."""
 
-    def restated(kind: Kind, whom: int | None) -> tuple[Kind, int | None]:
+    def restated(kind: str, whom: int | None) -> tuple[str, int | None]:
         if person is None or whom is None:
             return kind, None
         return (kind, 0) if whom == person else ("is not", 0) if kind == "is" else (kind, None)

@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from vfr.archive.groups import key_of, settle
-from vfr.archive.trails import Trails
+from vfr.gallery.erasure import portrait_without_margin
 from vfr.matching.calibration import Calibrator
+from vfr.pipeline.trails import Trails
 from vfr.records import Track
 from vfr.store.index import Kept, Member, Tables
 
@@ -27,7 +29,9 @@ def replace_tracks(tables: Tables, clip: int, people: Iterable[Kept]) -> int:
     statements = tables.statements() if annotations else {}
     marks = [(each.correction, rows) for each in annotations for rows in each.trajectories]
     marked = Trails([rows for _, rows in marks])
-    erased = Trails([rows for number, rows in marks if statements[number].kind == "erased"])
+    erased = Trails(
+        [rows for number, rows in marks if tables.corrections()[number].kind == "erased"]
+    )
     remaining = [own for kept in people if (own := without(kept, erased))]
     tables.clear_tracks(clip)
     keys: set[str] = set()
@@ -68,9 +72,16 @@ def sweep(tables: Tables, calibrator: Calibrator) -> None:
 
 
 def without(kept: Kept, erased: Trails) -> Kept:
-    """Erased faces also go from the margins of their neighbours' crops, with those crops."""
+    """Erased faces also go from the margins of their neighbours' crops and portraits."""
+
+    def masked(track: Track) -> Track:
+        if not erased.come_near(track):
+            return track
+        shape = float(track.trajectory[:, 3].sum() / track.trajectory[:, 4].sum())
+        return replace(track, portrait=portrait_without_margin(track.portrait, shape))
+
     return {
-        track: tuple(crop for crop in crops if not erased.show_in(crop, track))
+        masked(track): tuple(crop for crop in crops if not erased.come_near(track, crop.time))
         for track, crops in kept.items()
         if not erased.followed_by(track)
     }

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from itertools import batched
 
 import click
 import cv2
@@ -18,13 +19,20 @@ def can_ask() -> bool:
 
 
 def ask_for_face(where: object, choices: Sequence[Choice]) -> int | None:
-    """Draws the faces in half blocks. None if the user wants none of them."""
+    """None if the user wants none of them."""
     warn(f"{where} shows several faces:")
-    pictures = [cv2.imdecode(np.frombuffer(each.portrait, np.uint8), 1) for each in choices]
-    for start in range(0, len(choices), _FACES_IN_A_ROW):
+    show_faces([(each.portrait, str(each)) for each in choices])
+    kind = click.IntRange(0, len(choices))
+    return int(click.prompt("Which one? 0 is none", type=kind, err=True)) or None
+
+
+def show_faces(faces: Sequence[tuple[bytes, str]]) -> None:
+    """Draws portraits in half blocks, with their captions below."""
+    for row in batched(faces, _FACES_IN_A_ROW, strict=False):
+        pictures = (cv2.imdecode(np.frombuffer(jpeg, np.uint8), 1) for jpeg, _ in row)
         small = [
             cv2.resize(each, (24, 24), interpolation=cv2.INTER_AREA)
-            for each in pictures[start:][:_FACES_IN_A_ROW]
+            for each in pictures
             if each is not None
         ]
         pixels = np.hstack([np.pad(each, ((0, 0), (0, 2), (0, 0))) for each in small])[..., ::-1]
@@ -33,7 +41,5 @@ def ask_for_face(where: object, choices: Sequence[Choice]) -> int | None:
                 click.style("▀", tuple(a), tuple(b)) for a, b in zip(upper, lower, strict=True)
             )
             click.echo("".join(cells), sys.stderr)
-        for each in choices[start:][:_FACES_IN_A_ROW]:
-            warn(f"  {each}")
-    kind = click.IntRange(0, len(choices))
-    return int(click.prompt("Which one? 0 is none", type=kind, err=True)) or None
+        for _, caption in row:
+            warn(f"  {caption}")

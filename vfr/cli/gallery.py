@@ -5,7 +5,9 @@ import click
 
 from vfr.archive import Index
 from vfr.cli import options
+from vfr.cli.erasing import show_erasure, warn_of_rest
 from vfr.cli.terminal import plain, print_json, print_table, progress_bar, say, warn
+from vfr.errors import StoreError, require
 from vfr.gallery import Gallery
 from vfr.report.people import show_gallery
 from vfr.wording import counted
@@ -58,22 +60,39 @@ def rename(person: str, new_name: str, merge: bool, gallery: Path | None) -> Non
 @click.argument("person")
 @options.together(options.gallery, options.models)
 @options.together(options.file("--index", "Erase their tracks here too."), options.yes)
+@click.option("--likely", is_flag=True, help="Erase their doubtful matches too.")
+@click.option("--also", metavar="ID", multiple=True, help="Erase this appearance or group too.")
 def remove(
-    person: str, gallery: Path | None, models: Path | None, index: Path | None, yes: bool
+    person: str,
+    gallery: Path | None,
+    models: Path | None,
+    index: Path | None,
+    yes: bool,
+    **more: Any,
 ) -> None:
-    """Erase a person, and fit the models again without them."""
+    """Erase a person, and fit the models again without them. It first shows what will go."""
     store = Gallery(gallery, models)
     archive, from_index = Index(index, store), index is not None
+    require(from_index or not any(more.values()), "--likely and --also need --index")
     unnamed = not from_index and archive.path.is_file()
     if not yes:
+        if from_index:
+            show_erasure(archive.remove(person, dry_run=True, **more))
         places = f"{store.path} and {archive.path}" if from_index else store.path
         click.confirm(plain(f"Erase {person} from {places} for good?"), abort=True, err=True)
         if unnamed:
-            from_index = click.confirm(plain(f"And their tracks from {archive.path}?"), err=True)
+            try:
+                show_erasure(archive.remove(person, dry_run=True))
+            except StoreError as error:  # it may be another gallery's
+                warn(f"Warning: {error}")
+            else:
+                question = f"And their tracks from {archive.path}?"
+                from_index = click.confirm(plain(question), err=True)
     if from_index:
-        erasure = archive.remove(person)
+        erasure = archive.remove(person, **more)
         tracks, files = counted(erasure.tracks, "track"), counted(len(erasure.files), "file")
         say(f"Erased {person}, and {tracks} in {files} from {archive.path}.")
+        warn_of_rest(erasure)
         return
     store.remove(person)
     say(f"Erased {person}.")

@@ -1,23 +1,25 @@
+import shlex
 import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from vfr.archive import Index, write_contact_sheet
+from vfr.archive.corrections import Action
 from vfr.cli import options
 from vfr.cli.asking import ask_for_face, can_ask
 from vfr.cli.enroll import print_enrolments
+from vfr.cli.erasing import show_erasure, warn_of_rest
 from vfr.cli.outputs import may_print
 from vfr.cli.search import print_intervals
 from vfr.cli.terminal import plain, print_json, print_table, say, warn
-from vfr.errors import AmbiguousError
+from vfr.errors import AlreadyNamedError, AmbiguousError
 from vfr.report.files import HTML, check_outputs
-from vfr.results import Group, Identification
+from vfr.results import Correction, Group, Outcome
 from vfr.wording import counted, duration, some
 
+_IDS = 12  # that a suggested command may hold
 _where = click.argument("where", metavar="ID...|FILE", nargs=-1, required=True)
 _which = options.together(
     click.option("--at", metavar="TIME", help="When in FILE: 62.5, 1:02.5, 1500f or 01:00:02:12."),
@@ -35,19 +37,26 @@ def _archive(index: Path | None, gallery: Path | None, models: Path | None) -> I
     )
 
 
-def _pointed[Result](
-    act: Callable[..., Result], where: tuple[str, ...], how: dict[str, Any]
-) -> Result:
-    """Calls a method of the index, and asks which face is meant if it must and can."""
-    at, face = how.pop("at"), how.pop("face")
+def _correct(action: Action, where: tuple[str, ...], how: dict[str, Any], **what: Any) -> Outcome:
+    """Asks which face is meant, if it must and can."""
+    at, face = how.pop("at", None), how.pop("face", None)
     try:
-        return act(_archive(**how), where=where, at=at, face=face)
+        outcome = _archive(**how).correct(action, where, at, face, **what)
     except AmbiguousError as error:
         if not can_ask():
             raise
         if not (face := ask_for_face(where[0], error.choices)):
             raise click.Abort from error
-    return act(_archive(**how), where=where, at=at, face=face)
+        outcome = _archive(**how).correct(action, where, at, face, **what)
+    if found := [each.id or "" for each in outcome.found]:
+        query = " ".join(found) if len(found) <= _IDS else shlex.quote(outcome.found[0].label)
+        more = counted(len(found), "more appearance")
+        warn(f"Note: {more} got a name; check with: vfr search {query}")
+    if doubted := [f"{each.id} ({each.name})" for each in outcome.doubted]:
+        warn(
+            f"Note: this casts doubt on names that are kept until you review them: {some(doubted)}"
+        )
+    return outcome
 
 
 def _row(each: Group) -> tuple[object, ...]:
@@ -103,43 +112,52 @@ def command(
 @options.together(_where, click.argument("person"), _which)
 def enroll(where: tuple[str, ...], person: str, **how: Any) -> None:
     """Give faces a name, new or already enrolled."""
-    results = _pointed(partial(Index.enroll, name=person), where, how)
-    print_enrolments(results, _archive(**how).gallery)
+    pointing, archive = dict(how), _archive(how["index"], how["gallery"], how["models"])
+    try:
+        outcome = _correct("enroll", where, how, name=person, ask=can_ask())
+    except AlreadyNamedError as error:
+        question = f"This is {error.person}. Rename {error.person} to {person}?"
+        if click.confirm(plain(question), err=True):
+            archive.gallery.rename(error.person, person)
+            say(f"{error.person} is now {person}.")
+            return
+        outcome = _correct("enroll", where, pointing, name=person)
+    print_enrolments(outcome.enrolments, archive.gallery)
 
 
 @command.command()
 @options.together(click.argument("person"), _where, _which)
 def confirm(person: str, where: tuple[str, ...], **how: Any) -> None:
     """Record that faces are PERSON."""
-    _recorded(f"is {person}", _pointed(partial(Index.confirm, name=person), where, how))
+    _recorded(_correct("confirm", where, how, name=person), f"is {person}")
 
 
 @command.command()
 @options.together(click.argument("person"), _where, _which)
 def reject(person: str, where: tuple[str, ...], **how: Any) -> None:
     """Record that faces are not PERSON."""
-    _recorded(f"is not {person}", _pointed(partial(Index.reject, name=person), where, how))
+    _recorded(_correct("reject", where, how, name=person), f"is not {person}")
 
 
 @command.command()
 @options.together(_where, _which)
 def ignore(where: tuple[str, ...], **how: Any) -> None:
     """Leave faces out of all answers."""
-    _recorded("is to be ignored", _pointed(Index.ignore, where, how))
+    _recorded(_correct("ignore", where, how), "is to be ignored")
 
 
 @command.command("not-a-face")
 @options.together(_where, _which)
 def not_a_face(where: tuple[str, ...], **how: Any) -> None:
     """Record that the detector was wrong."""
-    _recorded("is not a face", _pointed(Index.not_a_face, where, how))
+    _recorded(_correct("not-a-face", where, how), "is not a face")
 
 
 @command.command()
 @options.together(_where, click.argument("group"), _which)
 def move(where: tuple[str, ...], group: str, **how: Any) -> None:
     """Put faces into another group."""
-    _pointed(partial(Index.move, group=group), where, how)
+    _correct("move", where, how, group=group)
     say(f"Moved to group {group}.")
 
 
@@ -147,20 +165,20 @@ def move(where: tuple[str, ...], group: str, **how: Any) -> None:
 @options.together(_where, _which)
 def split(where: tuple[str, ...], **how: Any) -> None:
     """Record that some of a group's appearances are another person."""
-    say(f"They are now group {_pointed(Index.split, where, how)}.")
+    say(f"They are now group {_correct('split', where, how).group}.")
 
 
 @command.command()
 @options.together(click.argument("groups", metavar="GROUP GROUP...", nargs=-1), options.archive)
 def merge(groups: tuple[str, ...], **files: Any) -> None:
     """Record that groups are one person."""
-    say(f"They are now group {_archive(**files).merge(*groups)}.")
+    say(f"They are now group {_correct('merge', groups, files).group}.")
 
 
 @command.command()
 @options.together(options.archive, options.as_json)
 def history(as_json: bool, **files: Any) -> None:
-    """List the corrections that can be undone."""
+    """List what has been done to faces and people."""
     corrections = _archive(**files).history()
     for each in corrections if as_json else ():
         print_json(each.to_json())
@@ -172,9 +190,15 @@ def history(as_json: bool, **files: Any) -> None:
 @command.command()
 @options.together(click.argument("number", type=int, required=False), options.archive)
 def undo(number: int | None, **files: Any) -> None:
-    """Take back a correction, by default the latest."""
-    undone = _archive(**files).undo(number)
-    say(f"Undid correction {undone.number}, of {counted(undone.tracks, 'track')}: {undone}.")
+    """Take back an entry of the history, by default the latest."""
+    say(f"Undid {_entry(_archive(**files).undo(number))}.")
+
+
+@command.command()
+@options.archive
+def redo(**files: Any) -> None:
+    """Bring back what was last undone."""
+    say(f"Redid {_entry(_archive(**files).redo())}.")
 
 
 @command.command()
@@ -184,12 +208,20 @@ def erase(ids: tuple[str, ...], yes: bool, **files: Any) -> None:
     """Erase faces for good, and keep them out of the index."""
     archive = _archive(**files)
     if not yes:
+        show_erasure(archive.erase(ids, dry_run=True))
         question = f"Erase {some(ids)} from {archive.path} for good?"
         click.confirm(plain(question), abort=True, err=True)
     erasure = archive.erase(ids)
     say(f"Erased {counted(erasure.tracks, 'track')} in {counted(len(erasure.files), 'file')}.")
+    if yes:
+        warn_of_rest(erasure)
 
 
-def _recorded(words: str, found: list[Identification]) -> None:
+def _recorded(outcome: Outcome, words: str) -> None:
     say(f"Recorded that this {words}:")
-    print_intervals(found)
+    print_intervals(outcome.files)
+
+
+def _entry(each: Correction) -> str:
+    tracks = f", of {counted(each.tracks, 'track')}" * bool(each.tracks)
+    return f"correction {each.number}{tracks}: {each}"

@@ -3,12 +3,15 @@
 import secrets
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import batched
 from typing import Any, get_type_hints
+
+import numpy as np
 
 from vfr.errors import StoreError, notify
 from vfr.gallery.enrolment import EnrolledVectors, conditions_of, face_sets, vectors_of
-from vfr.gallery.recipe import DESCRIPTION_VERSION, Recipe
+from vfr.gallery.recipe import DESCRIPTION_VERSION, Recipe, stored_recipe
 from vfr.jobs import in_threads
 from vfr.matching.matcher import Exhaustive, Matcher, Shortlisted
 from vfr.matching.models import Models
@@ -19,14 +22,14 @@ from vfr.records import Snapshot
 from vfr.scorers import Hplda
 from vfr.scorers.base import Scoring
 from vfr.scorers.plda import PersonModels, PldaModel, SharedModel
-from vfr.store.connection import DamageError
+from vfr.store.connection import DamageError, checksum
 from vfr.store.database import Database
 from vfr.store.gallery import Source, Tables
 from vfr.store.packing import layout, pack, unpack
 from vfr.vectors import evenly
 
 # Stored with models. Raise it when the same vectors would be fitted otherwise.
-_FIT_VERSION = 2
+_FIT_VERSION = 3
 # Up to this many people, or once it has grown by half, a gallery refits everyone.
 _SMALL, _GROWTH = 100, 1.5
 _BATCH = 50
@@ -77,9 +80,9 @@ def with_conditions(tables: Tables, person: int, recipe: Recipe) -> dict[int, En
 
 def stored_templates(tables: Tables) -> tuple[list[int], Models | None]:
     """Each fitted template's owner, by id, and their models."""
-    if not tables.setting("fit", {"people": 0})["people"]:
+    if not (ids := [person for person, _ in tables.setting("fitted", [])]):
         return [], None
-    templates, ids = unpack(Templates, tables.model("templates")), list(tables.people().values())
+    templates = unpack(Templates, tables.model("templates"))
     return [ids[place] for place in templates.owners], templates.models
 
 
@@ -95,14 +98,18 @@ def refresh(tables: Tables, recipe: Recipe) -> None:
         rederive(tables, recipe)
 
 
+def update(tables: Tables) -> None:
+    """After sources have gone or come back. That must not wait for a network."""
+    if is_stale(tables, recipe := stored_recipe(tables)):
+        tables.execute("DELETE FROM models")
+    else:
+        refit(tables, recipe, ())
+
+
 def rederive(tables: Tables, recipe: Recipe, progress: Progress = ignore) -> None:
     """Describe the sources whose vectors are stale or absent, and fit everybody."""
-    sources = [
-        (number, source)
-        for person in tables.people().values()
-        for number, source in tables.sources(person).items()
-        if not tables.vectors(number, DESCRIPTION_VERSION)
-    ]
+    everything = tables.sources().items()
+    sources = [each for each in everything if not tables.vectors(each[0], DESCRIPTION_VERSION)]
     jobs = ((source, tables.snapshots(number), recipe) for number, source in sources)
     for place, vectors in enumerate(in_threads(lambda job: derive(*job), jobs)):
         progress(tables.path, place / len(sources))
@@ -112,52 +119,83 @@ def rederive(tables: Tables, recipe: Recipe, progress: Progress = ignore) -> Non
 
 
 def refit(
-    tables: Tables, recipe: Recipe, changed: Collection[int] | None = None, *, quick: bool = False
+    tables: Tables, recipe: Recipe, added: Collection[int] | None = None, *, quick: bool = False
 ) -> None:
-    """Bring the models up to date. A large gallery, or if `quick` any, fits only the `changed`."""
+    """Bring the models up to date. They depend only on the sources in use, so undo is exact.
+
+    What people share is fitted on the sources up to the last anchor, and beyond that only those
+    whose sources have changed are. The sources just `added`, by default all, become anchors in a
+    small gallery unless `quick`, and in any that has outgrown its last.
+    """
     ids, scorer, stamp = list(tables.people().values()), _separable(recipe), _stamp(recipe)
+    rows, anchors = tables.described(), set(tables.flagged("is_anchor"))
+    last = max((source for source, *_ in rows if source in anchors), default=0)
+    basis = [row for row in rows if row[0] <= last]
+    is_outgrown = len(ids) > _GROWTH * len({person for _, person, _ in basis})
+    if added is None or is_outgrown or not scorer or (added and not quick and len(ids) <= _SMALL):
+        tables.flag("is_anchor", (row[0] for row in rows) if added is None else added)
+        basis = rows
+    fitted = dict.fromkeys(ids, 0)  # a checksum of each person's sources
+    for source, person, crc in rows:
+        fitted[person] = checksum(fitted[person], source, crc)
+    before, is_kept = dict(tables.setting("fitted", [])), tables.has_model("shared", stamp)
+    is_kept = is_kept and bool(scorer) and added is not None
+    is_kept = is_kept and tables.setting("basis") == checksum(basis)
+    if not is_kept or before.keys() - fitted.keys():
+        tables.set("fit", secrets.token_hex(8))
+    tables.set("basis", checksum(basis))
+    tables.set("fitted", list(fitted.items()))
+    if not is_kept:
+        tables.execute("DELETE FROM models")
+        if ids:
+            _fit_shared(tables, recipe, ids if basis is rows else [], basis)
+    if not (ids and scorer):
+        return
+    for person in before.keys() - fitted.keys():
+        tables.execute("DELETE FROM models WHERE key = ?", [f"person {person}"])
+    same = {id: at for at, id in enumerate(ids) if is_kept and before.get(id) == fitted[id]}
+    shared = unpack(SharedModel, tables.model("shared"))
+    templates = unpack(Templates, tables.model("templates"))
+    templates = _renumbered(templates, [same.get(each, -1) for each in before] if is_kept else [])
+    places = [at for at, person in enumerate(ids) if person not in same]
+    for own in batched(places, _BATCH, strict=False):
+        batch = {at: [*with_conditions(tables, ids[at], recipe).values()] for at in own}
+        templates = templates.updated(face_sets(batch, descriptors=True))
+        for at, sources in batch.items():
+            model = scorer.fit_person(shared, face_sets({at: sources}))
+            tables.put("models", f"person {ids[at]}", stamp, pack(model))
+    tables.put("models", "templates", stamp, pack(templates))
 
-    def load(places: Iterable[int]) -> dict[int, list[EnrolledVectors]]:
-        return {place: [*with_conditions(tables, ids[place], recipe).values()] for place in places}
 
-    def save(key: str, model: object) -> None:
+def _fit_shared(
+    tables: Tables, recipe: Recipe, everybody: Sequence[int], basis: Sequence[tuple[int, int, int]]
+) -> None:
+    """With a scorer that cannot fit one person at a time, that is everything."""
+    ids, sources = everybody or sorted({row[1] for row in basis}), {row[0] for row in basis}
+    scorer, stamp = recipe.scorer, _stamp(recipe)
+    # Augmentations make a person's vectors ten times as many.
+    most = len(ids) if not _separable(recipe) else _SMALL * (1 if recipe.options.variants else 10)
+    sample = {
+        at: [own for id, own in with_conditions(tables, ids[at], recipe).items() if id in sources]
+        for at in evenly(len(ids), most).tolist()
+    }
+    models: dict[str, object] = {"templates": Templates.fit(face_sets(sample, descriptors=True))}
+    sets = face_sets(sample)
+    if isinstance(scorer, Hplda):
+        models["shared"] = shared = scorer.fit_shared(sets)
+    if not _separable(recipe):
+        fit = partial(scorer.fit_freely, shared) if isinstance(scorer, Hplda) else scorer.fit
+        models["everyone"] = fit(sets)
+    for key, model in models.items():
         tables.put("models", key, stamp, pack(model))
 
-    fitted = tables.setting("fit", {"people": 0})["people"]
-    if (
-        scorer
-        and changed is not None
-        and (quick or len(ids) > _SMALL)
-        and len(ids) <= _GROWTH * fitted
-    ):
-        shared = unpack(SharedModel, tables.model("shared"))
-        templates = unpack(Templates, tables.model("templates"))
-        places = [place for place, person in enumerate(ids) if person in changed]
-    else:
-        tables.execute("DELETE FROM models")
-        tables.set("fit", {"people": len(ids), "token": secrets.token_hex(8)})
-        if not (places := list(range(len(ids)))):
-            return
-        # Augmentations make a person's vectors ten times as many.
-        most = _SMALL if recipe.options.variants else 10 * _SMALL
-        sample = load(evenly(len(ids), most).tolist() if scorer else places)
-        templates = Templates.fit(face_sets(sample, descriptors=True))
-        sets = face_sets(sample)
-        if isinstance(recipe.scorer, Hplda):
-            save("shared", shared := recipe.scorer.fit_shared(sets))
-        if scorer is None:
-            part = recipe.scorer
-            model = part.fit_freely(shared, sets) if isinstance(part, Hplda) else part.fit(sets)
-            save("everyone", model)
-            save("templates", templates)
-            return
-        del sample, sets
-    for start in range(0, len(places), _BATCH):
-        batch = load(places[start : start + _BATCH])
-        templates = templates.updated(face_sets(batch, descriptors=True))
-        for place, own in batch.items():
-            save(f"person {ids[place]}", scorer.fit_person(shared, face_sets({place: own})))
-    save("templates", templates)
+
+def _renumbered(templates: Templates, places: Sequence[int]) -> Templates:
+    """With each owner at their new place, and without those who have -1 or none."""
+    owners = np.array(places, int)[templates.owners] if places else np.empty(0, int)
+    rows = np.flatnonzero(owners >= 0)
+    models, whitened = templates.models.take(rows), templates.whitened[rows]
+    return replace(templates, owners=owners[rows], models=models, whitened=whitened)
 
 
 def load_matcher(database: Database[Tables], tables: Tables, recipe: Recipe) -> Matcher:

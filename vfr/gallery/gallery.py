@@ -2,14 +2,16 @@
 
 import os
 import secrets
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 from vfr.errors import NotFoundError, StoreError, notify, require
-from vfr.gallery import derived
+from vfr.gallery import derived, erasure, history
 from vfr.gallery.enrolment import Part
+from vfr.gallery.history import History
 from vfr.gallery.inspection import EnrolledFace, enrolled_faces, most_like, sources_meant
 from vfr.gallery.intake import Entry, add_entries, read_clips
 from vfr.gallery.recipe import Changes, Recipe, chosen_recipe, stored_recipe
@@ -18,11 +20,12 @@ from vfr.media import clean_name, find_people
 from vfr.media.names import find_name, similar_names
 from vfr.media.paths import AnyPath, Paths, as_paths
 from vfr.progress import Progress, ignore
-from vfr.records import Floats, Snapshot
+from vfr.records import Floats
 from vfr.results import Enrolment, Person
 from vfr.store.cache import clear_cache
+from vfr.store.connection import Connection
 from vfr.store.database import Database
-from vfr.store.gallery import FORMAT, Source, Tables
+from vfr.store.gallery import FORMAT, Change, Identity, Tables
 from vfr.timecode import Time
 
 
@@ -71,18 +74,27 @@ class Gallery:
         with self._database.reading() as tables:
             return tables.owners()
 
-    def keys(self) -> dict[str, str]:
-        """The name of each key. An index knows a person by theirs, which outlast their sources."""
+    def identities(self) -> dict[str, Identity]:
+        """By the keys that an index knows people by, which outlast their names and sources."""
+        if not self.exists():
+            return {}
         with self._database.reading() as tables:
-            return tables.keys()
+            return tables.identities()
 
-    def keys_of(self, name: str) -> list[str]:
-        return [key for key, owner in self.keys().items() if owner == name]
-
-    def find(self, name: str) -> str:
-        """An enrolled name as it is stored. Raises NotFoundError, with what may have been meant."""
+    def names(self) -> list[str]:
+        """Of the enrolled people. A gallery that does not exist yet has none."""
+        if not self.exists():
+            return []
         with self._database.reading() as tables:
-            return self._name_among(tables.people(), name)
+            return list(tables.people())
+
+    def find(self, name: str, *, undone: bool = False) -> str:
+        """An enrolled name as it is stored. Raises NotFoundError, with what may have been meant.
+
+        With `undone`, it may be somebody whose enrolment was taken back.
+        """
+        with self._database.reading() as tables:
+            return self._name_among([*tables.names().values()] if undone else tables.people(), name)
 
     def faces(self, name: str) -> list[EnrolledFace]:
         """A person's enrolled faces, by local model."""
@@ -149,34 +161,16 @@ class Gallery:
                 self._store(entries, results, chosen, force=force)
         return results
 
-    def add_faces(
-        self,
-        name: str,
-        sources: Mapping[Source, Sequence[Snapshot]],
-        recipe: Recipe,
-        *,
-        key: str | None = None,
-        replacing: Collection[str] = (),
-    ) -> list[Enrolment]:
-        """Enrol crops that are already cut out, such as an index's. A new gallery gets `recipe`.
+    def within(self, other: Connection) -> Gallery:
+        """This gallery as a part of another file's transaction, and only for as long."""
+        own = copy(self)
+        if self.exists():
+            own._database = self._database.attached(other)
+        return own
 
-        The person gains the `key`, and loses the sources with the fingerprints `replacing`.
-        """
-        recipe, results, entries = self.recipe() if self.exists() else recipe, [], []
-        for place, (source, faces) in enumerate(sources.items()):
-            entries.append(Entry(place, source, faces, derived.derive(source, faces, recipe)))
-            results.append(
-                Enrolment(clean_name(name), Path(source.path), "added", None, len(faces))
-            )
-        with self._adding(recipe) as tables:
-            for fingerprint in replacing:
-                tables.remove_source(fingerprint)
-            add_entries(tables, recipe, entries, results, force=True)
-            person = self._id(tables, name)
-            if key:
-                tables.add_key(key, person)
-            derived.refit(tables, recipe, None if replacing else [person], quick=True)
-        return results
+    @property
+    def history(self) -> History:
+        return History(self._database, self._writing, self.models)
 
     def remove_source(self, name: str, source: AnyPath) -> list[str]:
         """Take a file's faces from a person. Gives the sources removed, as they were enrolled.
@@ -188,9 +182,10 @@ class Gallery:
             found = sources_meant(list(sources), Path(source), name)
             if len(found) == len(sources):
                 raise StoreError(f"that is all there is of {name}; use 'vfr gallery remove'")
+            history.log(tables, Change("erased"))
             for each in found:
                 tables.remove_source(each.fingerprint)
-            self._refit(tables)
+            derived.update(tables)
         self._database.compact()
         return [each.path for each in found]
 
@@ -198,28 +193,36 @@ class Gallery:
         """With `merge`, `new_name` may be somebody already enrolled, who gains the faces."""
         new_name = clean_name(new_name)
         with self._writing() as tables:
-            person, people = self._id(tables, name), tables.people()
-            other = people.get(find_name(new_name, people) or new_name, person)
-            if other == person:
-                tables.rename(person, new_name)
-            elif merge:
-                tables.move_sources(person, other)
-                self._remove(tables, person)
+            people = tables.people()
+            name, known = self._name_among(people, name), find_name(new_name, people)
+            if known in (None, name):
+                change = Change("renamed", names=(name, new_name), person=people[name])
+            elif merge and known:
+                into = people[known]
+                change = Change("joined", names=(name, known), person=people[name], into=into)
             else:
                 raise StoreError(f"{new_name} is already enrolled; if they are one, use `merge`")
+            history.log(tables, change)
+            history.replay(tables, change)
 
     def remove(self, name: str) -> None:
         """Erase a person's name, crops and vectors, and fit the models again without them."""
-        with self.removing(name):
-            pass
-
-    @contextmanager
-    def removing(self, name: str) -> Iterator[None]:
-        """`remove`, done but for its commit, which comes if the block ends well."""
         with self._writing() as tables:
-            self._remove(tables, self._id(tables, name))
-            yield
-        self._database.compact()
+            name = self._name_among([*tables.names().values()], name)
+            history.log(tables, Change("erased"))
+            erasure.erase(tables, names=[name])
+        self.tidy()
+
+    def erase(self, **what: Collection[Any]) -> None:
+        """For an index's erasure, which is in its own history. See `erasure.erase`."""
+        if self.exists():
+            with self._writing() as tables:
+                erasure.erase(tables, **what)
+
+    def tidy(self) -> None:
+        """After an erasure."""
+        if self.exists():
+            self._database.compact()
         clear_cache()
 
     def rebuild(
@@ -257,8 +260,11 @@ class Gallery:
         self, entries: Iterable[Entry], results: list[Enrolment], recipe: Recipe, *, force: bool
     ) -> None:
         with self._adding(recipe) as tables:
-            if changed := add_entries(tables, recipe, entries, results, force=force):
-                derived.refit(tables, recipe, changed)
+            history.log(tables, change := Change("enrolled"))
+            if added := add_entries(tables, recipe, entries, results, change.token, force=force):
+                derived.refit(tables, recipe, added)
+            else:
+                tables.is_trial = bool(tables.names())  # so what was undone can still be redone
 
     @contextmanager
     def _adding(self, recipe: Recipe) -> Iterator[Tables]:
@@ -268,16 +274,6 @@ class Gallery:
             tables.set("recipe", recipe.to_json())
             derived.refresh(tables, recipe)
             yield tables
-
-    def _remove(self, tables: Tables, person: int) -> None:
-        tables.remove(person)
-        self._refit(tables)
-
-    def _refit(self, tables: Tables) -> None:
-        if derived.is_stale(tables, recipe := stored_recipe(tables)):
-            tables.execute("DELETE FROM models")  # erasing must not wait for a network
-        else:
-            derived.refit(tables, recipe)
 
     def _chosen(self, stored: Recipe | None, name: str | None, changes: Changes) -> Recipe:
         conversion = '`Gallery.rebuild(recipe="neural")`'
@@ -308,8 +304,10 @@ class Gallery:
     def _writing(self, *, create: bool = False) -> Iterator[Tables]:
         self._fitted = None
         with self._database.writing(create=create) as tables:
+            before = tables.sqlite.total_changes
             yield tables
-            tables.set("revision", secrets.token_hex(8))
+            if tables.sqlite.total_changes != before:
+                tables.set("revision", secrets.token_hex(8))
 
 
 GalleryLike = Gallery | AnyPath | None

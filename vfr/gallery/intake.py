@@ -34,6 +34,7 @@ class Entry:
     snapshots: Sequence[Snapshot]
     vectors: EnrolledVectors | None
     is_clear: bool = True  # who its subject is
+    has_others: bool = False  # who may show in its crops' margins
 
 
 def source_of(content: str, path: Path, is_photo: bool, recipe: Recipe) -> Source:
@@ -85,7 +86,8 @@ def read_clips(
         )
         result = Enrolment(*clips[place], "added", damage, faces, len(subject.choices) - 1)
         result = replace(result, choices=choices)
-        entry = Entry(place, source, subject.snapshots, subject.vectors, subject.is_clear)
+        found = subject.snapshots, subject.vectors, subject.is_clear
+        entry = Entry(place, source, *found, _has_others(subject))
         return replace(result, status="partial") if damage else result, entry
 
     announced([path for _, path in clips], progress)
@@ -100,6 +102,13 @@ def read_clips(
             progress(result.source, 1)
         file.seek(0)
         yield results, (unpack(Entry, file.read(size)) for size in sizes)
+
+
+def _has_others(subject: MainSubject) -> bool:
+    """In a video they may have come near at any time."""
+    own = subject.choices[subject.face - 1]
+    others = (each for each in subject.choices if each is not own)
+    return any(own.box.is_near(each.box) or not subject.info.is_photo for each in others)
 
 
 def _too_poor(subject: MainSubject, recipe: Recipe) -> str | None:
@@ -117,14 +126,12 @@ def add_entries(
     recipe: Recipe,
     entries: Iterable[Entry],
     results: list[Enrolment],
+    change: str,
     *,
     force: bool,
-) -> set[int]:
-    """Store `entries`, and amend each one's place in `results` with what came of it.
-
-    Gives the people whose models must be fitted.
-    """
-    people, owners = tables.people(), tables.owners()
+) -> list[int]:
+    """Store `entries`, and amend each one's place in `results`. Gives the sources that stay."""
+    people, owners, known, sources = tables.people(), tables.owners(), tables.names(), {}
     spellings = {plain_name(name): name for name in people}
     added: list[Newcomer] = []
     for entry in entries:
@@ -134,7 +141,9 @@ def add_entries(
             continue
         name = owners[entry.source.fingerprint] = spellings.get(result.name, result.name)
         person = people[name] = people.get(name) or tables.add_person(name)
-        source = tables.add_source(person, entry.source, entry.snapshots)
+        source = sources[entry.place] = tables.add_source(
+            person, entry.source, entry.snapshots, change, has_others=entry.has_others
+        )
         store_vectors(tables, source, entry.vectors)
         added.append(
             Newcomer(
@@ -150,13 +159,15 @@ def add_entries(
         result = results[each.place]
         if is_grave and not (force or recipe.options.as_published):
             tables.remove_source(each.fingerprint)
+            del sources[each.place]
             advice = "choose one with `face`, or " if result.bystanders else ""
             message = f"not saved: {doubt}; {advice}use `force` if it is right"
             results[each.place] = replace(result, status="unclear", message=message, faces=0)
         else:
             results[each.place] = replace(result, warnings=(*result.warnings, doubt))
-    tables.remove_the_faceless()
-    return {each.person for each in added if results[each.place].status != "unclear"}
+    for person in {each.person for each in added} - {*known, *tables.people().values()}:
+        tables.remove(person)
+    return list(sources.values())
 
 
 def _already_enrolled(result: Enrolment, owner: str) -> Enrolment:

@@ -36,6 +36,7 @@ class Verdict:
 
     decision: Decision = Decision()  # noqa: RUF009 (it is frozen)
     likely: str | None = None  # whom it may show, if it has no name
+    is_doubted: bool = False  # it only keeps a name that it had before some correction
 
     @property
     def name(self) -> str | None:
@@ -43,7 +44,12 @@ class Verdict:
 
 
 def verdict(
-    decision: Decision, tracks: int, *, is_likely: bool, beside: Callable[[str], int]
+    decision: Decision,
+    tracks: int,
+    *,
+    is_likely: bool,
+    beside: Callable[[str], int],
+    kept: str | None = None,
 ) -> Verdict:
     """On a group of so many `tracks`, of which this is the `decision` as one face.
 
@@ -52,8 +58,19 @@ def verdict(
     """
     if decision.name and decision.log_odds < math.inf and 2 * beside(decision.name) > tracks:
         decision = replace(decision, reason=Reason.TOO_CLOSE)
+    if kept not in (None, decision.name):
+        return Verdict(keeping(decision, kept), is_doubted=True)
     is_doubtful = is_likely and decision.candidates and not decision.name
     return Verdict(decision, decision.candidates[0].name if is_doubtful else None)
+
+
+def keeping(decision: Decision, name: str | None) -> Decision:
+    """With this name, if there is one, and whatever confidence is left in it."""
+    if name is None or name == decision.name:
+        return decision
+    others = [each for each in decision.candidates if each.name != name]
+    own = next((e for e in decision.candidates if e.name == name), Candidate(name, 0.0, None))
+    return Decision((own, *others), decision.matches, None)
 
 
 def best_matches(

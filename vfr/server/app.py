@@ -10,7 +10,14 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 
 from vfr import report
-from vfr.errors import OUT_OF_MEMORY, MediaError, NotFoundError, SettingsError, VfrError
+from vfr.errors import (
+    OUT_OF_MEMORY,
+    AlreadyNamedError,
+    MediaError,
+    NotFoundError,
+    SettingsError,
+    VfrError,
+)
 from vfr.server.answers import Json, Problem
 from vfr.server.routes import corrections, faces, files, indexing, people, search
 from vfr.server.workplace import Workplace
@@ -69,6 +76,8 @@ def create_app(workplace: Workplace) -> FastAPI:
 
 
 async def _failed(_: Request, error: Exception) -> Json:
+    if isinstance(error, AlreadyNamedError):
+        return Json({"detail": str(error), "person": error.person}, 409)
     status = next(status for kind, status in _STATUSES if isinstance(error, kind))
     return Json({"detail": str(error) or OUT_OF_MEMORY}, status)
 

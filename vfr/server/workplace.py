@@ -13,10 +13,10 @@ from typing import Annotated
 from fastapi import Depends, Request, UploadFile
 
 from vfr.archive import Index
-from vfr.archive.browser import Browser
 from vfr.errors import MediaError
 from vfr.gallery import Gallery
 from vfr.results import Indexed
+from vfr.server.browser import Browser
 from vfr.session import Session, Task
 
 

@@ -5,7 +5,6 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -22,23 +21,25 @@ class DamageError(Exception):
     """Raised inside a transaction when stored bytes are not what was written."""
 
 
-class Connection(sqlite3.Connection):
+class Connection:
     """Waits for other programs in a way that Ctrl-C can end, and closes its cursors too.
 
-    A half-read cursor that a traceback holds would keep the file locked.
+    A half-read cursor that a traceback holds would keep the file locked. With a `host`, this is a
+    file that is attached to that one's connection.
     """
 
-    path: Path
+    is_trial = False  # if set, its transaction is rolled back
 
-    @cached_property
-    def _cursors(self) -> WeakSet[sqlite3.Cursor]:
-        return WeakSet()
+    def __init__(self, host: sqlite3.Connection | Connection, path: Path) -> None:
+        self.path, self.schema = path, "attached" if isinstance(host, Connection) else "main"
+        self.sqlite: sqlite3.Connection = host.sqlite if isinstance(host, Connection) else host
+        self._cursors: WeakSet[sqlite3.Cursor] = getattr(host, "_cursors", WeakSet())
 
     def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
         turns = 0
         while True:
             try:
-                self._cursors.add(cursor := super().execute(sql, parameters))
+                self._cursors.add(cursor := self.sqlite.execute(sql, parameters))
                 return cursor
             except sqlite3.OperationalError as error:
                 turns += 1
@@ -52,7 +53,7 @@ class Connection(sqlite3.Connection):
     def close(self) -> None:
         for cursor in self._cursors:
             cursor.close()
-        super().close()
+        self.sqlite.close()
 
     def column(self, query: str, *values: object) -> list[Any]:
         return [value for (value,) in self.execute(query, values).fetchall()]
@@ -73,10 +74,11 @@ class Connection(sqlite3.Connection):
     def put(self, table: str, *values: object) -> int:
         """Set the row with this key or, if that is None, add one and give its id."""
         verb, marks = "INSERT" if values[0] is None else "REPLACE", ", ".join("?" * len(values))
-        return self.execute(f"{verb} INTO {table} VALUES ({marks})", values).lastrowid or 0
+        query = f"{verb} INTO {self.schema}.{table} VALUES ({marks})"
+        return self.execute(query, values).lastrowid or 0
 
     def setting(self, key: str, default: Any = None) -> Any:
-        rows = self.rows("SELECT crc, json FROM settings WHERE key = ?", key)
+        rows = self.rows(f"SELECT crc, json FROM {self.schema}.settings WHERE key = ?", key)
         return json.loads(rows[0][0]) if rows else default
 
     def set(self, key: str, value: Any) -> None:
@@ -97,7 +99,7 @@ class Connection(sqlite3.Connection):
             points = None if face["landmarks"] is None else np.array(face["landmarks"])
             return Snapshot(jpeg, Face(Box(*face["box"]), face["certainty"], points), face["time"])
 
-        query = f"SELECT crc, face, jpeg FROM crops WHERE {column} = ? ORDER BY rowid"
+        query = f"SELECT crc, face, jpeg FROM {self.schema}.crops WHERE {column} = ? ORDER BY rowid"
         return tuple(snapshot(*row) for row in self.rows(query, owner))
 
 

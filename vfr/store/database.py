@@ -85,7 +85,7 @@ class Database[Tables: Connection]:
         with self._connected() as tables:
             with self._transaction(tables, create=create, check=check) as has_migrated:
                 yield tables
-            if has_migrated:
+            if has_migrated and not tables.is_trial:
                 with suppress(sqlite3.Error):
                     tables.execute("VACUUM")
 
@@ -97,10 +97,22 @@ class Database[Tables: Connection]:
             return
         with _using_copies, self._connected() as original:
             if not isinstance(copy := _copies.get(self._state()), self.format.tables):
-                original.backup(copy := self._connect(""))
+                original.sqlite.backup((copy := self._connect("")).sqlite)
             with self._transaction(copy, create=False, check=False):
                 change(copy)
             _copies[self._state()] = copy
+
+    def attached(self, host: Connection) -> Database[Tables]:
+        """This file within another's transaction, so that SQLite commits both or neither."""
+        with self.reading():  # which checks and migrates it
+            if self._state() in _copies:
+                return self
+        with suppress(_ReadOnlyError), self._explaining():
+            host.execute("ATTACH ? AS attached", [f"{_uri(self._state()[0])}?mode=rw"])
+            host.execute(f"PRAGMA attached.cache_spill = {_SPILL_PAGES}")
+            # Were it read first, this program and another writer could wait for each other.
+            host.execute("DELETE FROM attached.settings WHERE 0")
+        return _Attached(self.path, self.format, self.format.tables(host, self.path))
 
     def compact(self) -> None:
         """Rewrite the file without its free space. Deleted rows are already zeroed."""
@@ -114,17 +126,16 @@ class Database[Tables: Connection]:
         connection.execute("BEGIN IMMEDIATE")
         try:
             version, newest = self._version(connection, required=not create), self.format.version
-            check = check and self.path.stat().st_size <= _QUICK_TO_CHECK
-            if (check or version < newest) and connection.value("PRAGMA integrity_check") != "ok":
-                raise DamageError("it fails SQLite's check")
+            if check or version < newest:
+                self._check_pages(connection, always=version < newest)
             if version < newest:
                 connection.execute(f"PRAGMA user_version = {newest}")
                 (self._migrate if version else self._set_up)(connection, version)
             self._check_schema(connection)
             yield 0 < version < newest
-            connection.execute("COMMIT")
+            connection.execute("ROLLBACK" if connection.is_trial else "COMMIT")
         finally:
-            connection.rollback()
+            connection.sqlite.rollback()
 
     def _set_up(self, connection: Connection, _: int) -> None:
         with suppress(OSError):  # not every file system has modes
@@ -139,6 +150,11 @@ class Database[Tables: Connection]:
             notify(f"converting {self.path} from format {version}; stopping now loses nothing")
         for migration in self.format.migrations[version - 1 :]:
             migration(connection)
+
+    def _check_pages(self, connection: Connection, *, always: bool = False) -> None:
+        is_due = always or self.path.stat().st_size <= _QUICK_TO_CHECK
+        if is_due and connection.value(f"PRAGMA {connection.schema}.integrity_check") != "ok":
+            raise DamageError("it fails SQLite's check")
 
     def _check_schema(self, connection: Connection) -> None:
         if not (objects := _objects(connection)) >= self.format.objects:
@@ -185,8 +201,10 @@ class Database[Tables: Connection]:
                 yield connection
 
     def _connect(self, uri: str) -> Tables:
-        connection = self.format.tables(uri, timeout=0, check_same_thread=False, uri=True)
-        connection.path, connection.isolation_level = self.path, None
+        sqlite = sqlite3.connect(
+            uri, timeout=0, isolation_level=None, check_same_thread=False, uri=True
+        )
+        connection = self.format.tables(sqlite, self.path)
         connection.execute("PRAGMA trusted_schema = OFF")
         connection.execute("PRAGMA cell_size_check = ON")
         return connection
@@ -239,12 +257,37 @@ class Database[Tables: Connection]:
             raise kind(f"the {self.format.noun} {self.path} {problem}") from error
 
 
+@dataclass(frozen=True)
+class _Attached[Tables: Connection](Database[Tables]):
+    """Its host commits."""
+
+    tables: Tables
+
+    def exists(self) -> bool:
+        return True
+
+    @contextmanager
+    def reading(self) -> Iterator[Tables]:
+        with self._explaining():
+            yield self.tables
+
+    @contextmanager
+    def writing(self, *, create: bool = False, check: bool = True) -> Iterator[Tables]:
+        with self._explaining():
+            self._check_pages(self.tables)
+            yield self.tables
+
+    def update(self, change: Callable[[Tables], object]) -> None:
+        with self.writing() as tables:
+            change(tables)
+
+
 def _uri(path: PurePath) -> str:
     """SQLite refuses the host that `as_uri` makes of a Windows share."""
     name = quote(os.fsencode(path.as_posix()), safe="/:")
     return f"file://{name}" if name.startswith("/") else f"file:///{name}"
 
 
-def _objects(connection: sqlite3.Connection) -> set[tuple[str, ...]]:
+def _objects(connection: sqlite3.Connection | Connection) -> set[tuple[str, ...]]:
     rows = connection.execute("SELECT type, name, tbl_name, sql FROM sqlite_master")
     return {tuple(" ".join(str(each).split()) for each in row) for row in rows}

@@ -38,6 +38,24 @@ GALLERY_2 = (
     "CREATE INDEX sources_by_person ON sources (person)",
     "CREATE INDEX crops_by_source ON crops (source)",
 )
+# Names need no longer be unique, as an undone enrolment or a merger leaves its person's row.
+_NEW_IN_GALLERY_3 = (
+    "ALTER TABLE people RENAME COLUMN name TO key",
+    "ALTER TABLE people ADD COLUMN name TEXT",
+    "ALTER TABLE people ADD COLUMN root INTEGER REFERENCES people ON DELETE CASCADE",
+    "ALTER TABLE sources ADD COLUMN change TEXT",
+    "ALTER TABLE sources ADD COLUMN has_others INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE sources ADD COLUMN is_shelved INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE sources ADD COLUMN is_anchor INTEGER NOT NULL DEFAULT 0",
+    """CREATE TABLE changes (
+        id INTEGER PRIMARY KEY, token TEXT NOT NULL UNIQUE,
+        person INTEGER REFERENCES people ON DELETE CASCADE, is_undone INTEGER NOT NULL,
+        crc INTEGER NOT NULL, json TEXT NOT NULL)""",
+    "CREATE INDEX people_by_root ON people (root)",
+    "CREATE INDEX people_by_name ON people (name)",
+    "CREATE INDEX sources_by_change ON sources (change)",
+)
+GALLERY_3 = (*GALLERY_2, *_NEW_IN_GALLERY_3)
 INDEX_2 = (
     _SETTINGS,
     """CREATE TABLE clips (
@@ -108,6 +126,16 @@ def gallery_1_to_2(file: Connection) -> None:
         arrays = as_npy(old["vectors"]), as_npy(old["own_looks"])
         file.put("vectors", source, 1, checksum(*arrays), *arrays)
     file.execute("DROP TABLE old_vectors")
+
+
+def gallery_2_to_3(file: Connection) -> None:
+    """A person's oldest key becomes their own, so every copy of a file gives them the same."""
+    for statement in _NEW_IN_GALLERY_3:
+        file.execute(statement)
+    own = dict(file.execute("SELECT person, key FROM keys ORDER BY rowid DESC"))
+    for person in file.column("SELECT id FROM people"):
+        query = "UPDATE people SET name = key, key = ?, root = id WHERE id = ?"
+        file.execute(query, [own.get(person, f"person {person}"), person])
 
 
 def index_1_to_2(file: Connection) -> None:

@@ -1,17 +1,16 @@
-"""The rows of an index that tell of faces: tracks, their groups, and what users have said."""
+"""The rows of an index that tell of faces: tracks and their groups."""
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from vfr.records import Floats, Snapshot, Template, Track
 from vfr.store import formats
-from vfr.store.clips import ClipTables
 from vfr.store.connection import DamageError, checksum
+from vfr.store.corrections import CorrectionTables, Statement
 from vfr.store.database import Format
 
 _BATCH = 4096
@@ -20,7 +19,6 @@ _GROUP_COLUMNS = "key, tracks, seconds, weight, is_poor, cover"
 
 # One person's tracks in one clip, each with the crops that are kept of it, if any.
 Kept = dict[Track, tuple[Snapshot, ...]]
-Kind = Literal["is", "is not", "moved", "merged", "ignored", "not a face", "erased"]
 
 
 class Member(NamedTuple):
@@ -31,11 +29,11 @@ class Member(NamedTuple):
     key: str  # which outlasts the row
     home: str  # the group that its face would be in by itself
     group: str  # the one that it is in, which differs if a user has moved it
-    said: tuple[int, ...]  # the corrections that fall on it, oldest first
+    said: tuple[int, ...]  # the corrections that fall on it, oldest first, standing or undone
 
     def under(self, statements: Mapping[int, Statement]) -> Member:
         """In the group where the latest of its corrections has put it, or else at home."""
-        moves = (statements[number].group for number in reversed(self.said))
+        moves = (statements[number].group for number in reversed(self.said) if number in statements)
         return self._replace(group=next(filter(None, moves), self.home))
 
 
@@ -48,34 +46,31 @@ class GroupRow(NamedTuple):
     cover: str  # the key of its best track
 
 
-@dataclass(frozen=True)
-class Statement:
-    """What a correction says. Its annotations say of which faces."""
-
-    kind: Kind
-    person: Sequence[str] = ()  # their keys in the gallery, which outlast any change of name
-    group: str | None = None  # where the faces went, if they left their own
-    token: str | None = None  # starts the fingerprints of the sources that it enrolled
-    time: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Annotation:
-    """Where in some clip the faces of a correction are."""
-
-    correction: int
-    trajectories: Sequence[Floats]
-
-
-class Tables(ClipTables):
+class Tables(CorrectionTables):
     """Groups go by their keys."""
 
     def count_tracks(self) -> int:
         return self.value("SELECT count(*) FROM members")
 
     def members(self, column: Literal["clip", "key", "home", "grp"], value: object) -> list[Member]:
-        query = f"SELECT track, clip, key, home, grp, said FROM members WHERE {column} = ?"
-        rows = self.execute(f"{query} ORDER BY clip, start, track", [value])
+        return self._members(f"{column} = ?", value)
+
+    def concerned(self, corrections: Collection[int]) -> list[Member]:
+        """The tracks on which any of these falls."""
+        clips = """SELECT id FROM annotations JOIN clips USING (fingerprint)
+            WHERE correction IN (SELECT value FROM json_each(?))"""
+        found = self._members(f"clip IN ({clips}) AND +said != ''", json.dumps([*corrections]))
+        return [each for each in found if any(number in corrections for number in each.said)]
+
+    def as_now(self, member: Member) -> Member:
+        return self._members("track = ?", member.row)[0]
+
+    def during(self, clip: int, start: float, end: float) -> list[Member]:
+        return self._members("clip = ? AND start <= ? AND seen >= ?", clip, end, start)
+
+    def _members(self, condition: str, *values: object) -> list[Member]:
+        query = f"SELECT track, clip, key, home, grp, said FROM members WHERE {condition}"
+        rows = self.execute(f"{query} ORDER BY clip, start, track", values)
         return [Member._make([*row, _numbers(said)]) for *row, said in rows]
 
     def set_member(self, member: Member) -> None:
@@ -83,9 +78,11 @@ class Tables(ClipTables):
         self.execute("UPDATE members SET home = ?, grp = ?, said = ? WHERE track = ?", values)
 
     def corrected(self) -> list[tuple[str, str, tuple[int, ...]]]:
-        """Each distinct group, home and corrections of the tracks that have any."""
+        """Each distinct group, home and standing corrections of the tracks that have any."""
         rows = self.execute("SELECT DISTINCT grp, home, said FROM members WHERE said != ''")
-        return [(group, home, _numbers(said)) for group, home, said in rows]
+        stands = self.statements().__contains__
+        found = ((group, home, tuple(filter(stands, _numbers(said)))) for group, home, said in rows)
+        return [each for each in found if each[2]]
 
     def longest_track(self, clip: int) -> str | None:
         query = "SELECT key FROM members WHERE clip = ? ORDER BY seen - start DESC LIMIT 1"
@@ -114,8 +111,9 @@ class Tables(ClipTables):
         query = f"SELECT crc, {_TRACK_COLUMNS} FROM tracks WHERE id = ?"
         *numbers, rows, template, portrait, link = self.row(query, member.row)
         trajectory = np.frombuffer(rows, "<f8").reshape(-1, 5)
-        values: Any = *numbers, trajectory, _template(template), portrait
-        return replace(Track(*values), link=link)
+        number, shot, end, size, sharpness = numbers
+        own = trajectory, _template(template), portrait
+        return Track(number, shot, end, size, sharpness, *own, link=link)
 
     def cover(self, group: GroupRow) -> Track:
         for member in self.members("key", group.cover):
@@ -128,10 +126,17 @@ class Tables(ClipTables):
     def clear_tracks(self, clip: int) -> None:
         self.execute("DELETE FROM tracks WHERE clip = ?", [clip])
 
+    def remove_track(self, member: Member) -> None:
+        self.execute("DELETE FROM tracks WHERE id = ?", [member.row])
+
+    def set_pictures(self, member: Member, track: Track, crops: Iterable[Snapshot]) -> None:
+        values = checksum(*_columns(track)), track.portrait, member.row
+        self.execute("UPDATE tracks SET crc = ?, portrait = ? WHERE id = ?", values)
+        self.execute("DELETE FROM crops WHERE track = ?", [member.row])
+        self.add_crops(member.row, crops)
+
     def add_track(self, member: Member, track: Track, crops: Iterable[Snapshot]) -> None:
-        numbers = map(float, (track.end, track.face_size, track.sharpness))
-        arrays = track.trajectory.astype("<f8").tobytes(), _stored(track.template)
-        values = track.number, track.shot, *numbers, *arrays, track.portrait, float(track.link)
+        values = _columns(track)
         row = self.put("tracks", None, member.clip, checksum(*values), *values)
         place = member.clip, track.start, track.last_seen, member.key, member.home, member.group
         self.put("members", row, *place, " ".join(map(str, member.said)))
@@ -197,46 +202,6 @@ class Tables(ClipTables):
         """Groups as good as at random, since keys are hashes, yet the same each time."""
         return self.column("SELECT key FROM groups WHERE NOT is_poor ORDER BY key LIMIT ?", count)
 
-    def statements(self) -> dict[int, Statement]:
-        """By correction, oldest first."""
-        rows = self.rows("SELECT id, crc, json FROM corrections ORDER BY id", keys=1)
-        return {number: Statement(**json.loads(text)) for number, text in rows}
-
-    def add_correction(self, statement: Statement) -> int:
-        return self.put("corrections", None, checksum(text := json.dumps(vars(statement))), text)
-
-    def set_correction(self, number: int, statement: Statement) -> None:
-        values = checksum(text := json.dumps(vars(statement))), text, number
-        self.execute("UPDATE corrections SET crc = ?, json = ? WHERE id = ?", values)
-
-    def remove_correction(self, number: int) -> None:
-        self.execute("DELETE FROM corrections WHERE id = ?", [number])
-
-    def annotations(self, fingerprint: str) -> list[Annotation]:
-        """On one clip's content, oldest first."""
-        query = "SELECT correction, crc, json FROM annotations WHERE fingerprint = ?"
-        rows = self.rows(f"{query} ORDER BY correction", fingerprint, keys=1)
-        return [Annotation(number, [*map(np.array, json.loads(text))]) for number, text in rows]
-
-    def annotated_clips(self, correction: int) -> list[int]:
-        query = "SELECT DISTINCT id FROM annotations JOIN clips USING (fingerprint)"
-        return self.column(f"{query} WHERE correction = ?", correction)
-
-    def count_annotated(self, correction: int) -> int:
-        query = "SELECT total(trajectories) FROM annotations WHERE correction = ?"
-        return int(self.value(query, correction))
-
-    def has_annotations(self) -> bool:
-        return bool(self.column("SELECT 1 FROM annotations LIMIT 1"))
-
-    def add_annotation(self, fingerprint: str, said: Annotation) -> None:
-        """One that is there already is not said again."""
-        text = json.dumps([each.tolist() for each in said.trajectories])
-        query = "SELECT 1 FROM annotations WHERE correction = ? AND fingerprint = ? AND json = ?"
-        if not self.column(query, said.correction, fingerprint, text):
-            count = len(said.trajectories)
-            self.put("annotations", said.correction, fingerprint, count, checksum(text), text)
-
 
 FORMAT = Format(
     "index",
@@ -255,6 +220,12 @@ def _group(values: Sequence[Any]) -> GroupRow:
             if tracks > 0 and abs(seconds) < np.inf and 0 <= weight < np.inf:
                 return row
     raise DamageError("a group's counts cannot be right")
+
+
+def _columns(track: Track) -> tuple[object, ...]:
+    numbers = map(float, (track.end, track.face_size, track.sharpness))
+    arrays = track.trajectory.astype("<f8").tobytes(), _stored(track.template)
+    return track.number, track.shot, *numbers, *arrays, track.portrait, float(track.link)
 
 
 def _stored(template: Template) -> bytes:

@@ -1,13 +1,11 @@
-"""Saying who faces are, and taking that back."""
+"""Saying who faces are, and the history in which that can be taken back."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field
 
-from vfr.archive.editor import listed
-from vfr.archive.pointing import meant
-from vfr.errors import SettingsError
+from vfr.archive.corrections import Action
 from vfr.results import Correction
 from vfr.server.answers import Id, Limit, Name
 from vfr.server.workplace import Here
@@ -15,46 +13,54 @@ from vfr.server.workplace import Here
 router = APIRouter()
 
 
-class Saying(BaseModel):
-    action: Literal["name", "reject", "move", "split", "merge", "ignore", "not-a-face"]
+class Request(BaseModel):
+    action: Action = Field(description="`name` confirms somebody who is enrolled, or enrols them")
     ids: list[Id] = Field(min_length=1, max_length=20_000)
-    name: Name | None = Field(None, description="For `name`, which enrols a new one, and `reject`")
+    name: Name | None = Field(None, description="For `name`, `enroll`, `confirm` and `reject`")
     group: Id | None = Field(None, description="For `move`")
+    ask: bool = Field(
+        False, description="Answer 409, with `person`, to a new name for somebody who is enrolled"
+    )
+
+
+class Face(BaseModel):
+    id: str | None
+    name: str | None
+
+
+class Outcome(BaseModel):
+    number: int
+    kind: str
+    name: str | None
+    tracks: int
+    time: float | None
+    people: list[str]
+    found: list[Face] = Field(description="Other appearances that have gained a name")
+    doubted: list[Face] = Field(description="Others that keep their name, and wait for review")
 
 
 @router.post("/corrections")
-def correct(here: Here, body: Saying) -> Correction:
+def correct(here: Here, body: Request) -> Outcome:
     """As the commands under `vfr unknowns`. `merge` keeps the first group's id."""
-    with here.index.editing() as editor:
-        entries = [] if body.action == "merge" else meant(editor.catalogue, body.ids)
-        match body:
-            case Saying(action="name", name=str(name)):
-                editor.name(entries, name)
-            case Saying(action="reject", name=str(name)):
-                editor.deny(entries, "is not", here.gallery.find(name))
-            case Saying(action="move", group=str(group)):
-                editor.move(entries, group)
-            case Saying(action="split"):
-                editor.split(entries)
-            case Saying(action="merge"):
-                editor.merge(body.ids)
-            case Saying(action="ignore"):
-                editor.deny(entries, "ignored")
-            case Saying(action="not-a-face"):
-                editor.deny(entries, "not a face")
-            case _:
-                raise SettingsError(
-                    f"{body.action} needs a {'group' if body.action == 'move' else 'name'}"
-                )
-        return listed(editor.catalogue.tables, here.gallery, 1)[0]
+    made = here.index.correct(body.action, body.ids, name=body.name, group=body.group, ask=body.ask)
+    found, doubted = (
+        [Face(id=e.id, name=e.name) for e in own] for own in (made.found, made.doubted)
+    )
+    return Outcome(**made.correction.to_json(), found=found, doubted=doubted)
 
 
 @router.get("/corrections")
 def list_corrections(here: Here, limit: Limit = 100) -> list[Correction]:
-    """Those that can be undone, the latest first."""
-    return here.index.history(limit)[::-1] if here.index.exists() else []
+    """The history of faces and people, the latest first."""
+    return here.index.history(limit)[::-1] if here.index.exists() or here.gallery.exists() else []
 
 
 @router.delete("/corrections/{number}")
 def undo(here: Here, number: Annotated[int, Path(ge=1, le=2**53)]) -> Correction:
     return here.index.undo(number)
+
+
+@router.post("/corrections/redo")
+def redo(here: Here) -> Correction:
+    """Bring back what was last undone, unless something has been done since."""
+    return here.index.redo()

@@ -5,9 +5,9 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from vfr.archive.browser import Doubt, Tile
 from vfr.media.names import bare
 from vfr.server.answers import Id, Limit, Offset, binary
+from vfr.server.browser import Doubt, Tile
 from vfr.server.workplace import Here
 
 router = APIRouter()

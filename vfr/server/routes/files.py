@@ -7,7 +7,6 @@ from fastapi import APIRouter, Path, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
-from vfr.archive.browser import File
 from vfr.errors import MediaError, NotFoundError
 from vfr.media import open_clip
 from vfr.media.video import Video
@@ -15,6 +14,7 @@ from vfr.report import previews
 from vfr.report.player import player_data
 from vfr.results import Appearance, Identification
 from vfr.server.answers import FileId, Json, Limit, Offset, ShownFile, binary
+from vfr.server.browser import File
 from vfr.server.workplace import Here, Workplace
 
 router = APIRouter()

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Response, UploadFile
-from pydantic import BaseModel
+from fastapi import APIRouter, Form, Query, Response, UploadFile
+from pydantic import BaseModel, Field
 
 from vfr import api
 from vfr.report.pages import data_url
@@ -25,6 +25,14 @@ class Renaming(BaseModel):
 class Forgotten(BaseModel):
     tracks: int
     files: int
+
+
+class Preview(BaseModel):
+    people: list[str] = Field(description="Who would leave the gallery")
+    files: int = 0
+    erased: list[str] = Field(default=[], description="The appearances that would go")
+    doubtful: list[str] = Field(default=[], description="Possible matches, which go if included")
+    unreached: list[str] = Field(default=[], description="Where more of the person may be")
 
 
 @router.get("/people")
@@ -50,17 +58,36 @@ def enroll(
 
 @router.patch("/people", status_code=204)
 def rename(here: Here, body: Renaming) -> None:
-    """With `merge`, the new name may be enrolled already. That cannot be undone."""
+    """With `merge`, the new name may be enrolled already."""
     here.gallery.rename(body.name, body.new_name, merge=body.merge)
 
 
+@router.get("/people/erasure")
+def preview_erasure(here: Here, name: Name) -> Preview:
+    """What forgetting a person would take. It changes nothing."""
+    if not here.index.exists():
+        return Preview(people=[here.gallery.find(name, undone=True)])
+    plan = here.index.remove(name, dry_run=True)
+    erased, doubtful = (
+        [each.id or "" for file in own for each in file.appearances]
+        for own in (plan.erased, plan.doubtful)
+    )
+    others: Any = {"people": plan.people, "unreached": plan.unreached}
+    return Preview(files=len(plan.erased), erased=erased, doubtful=doubtful, **others)
+
+
 @router.delete("/people")
-def forget(here: Here, name: Name) -> Forgotten:
+def forget(
+    here: Here,
+    name: Name,
+    likely: Annotated[bool, Query(description="Erase every doubtful match too")] = False,
+    also: Annotated[list[Id], Query(max_length=2000, description="Or just these")] = [],  # noqa: B006
+) -> Forgotten:
     """Erase a person from the gallery, and their faces from the index, for good."""
     if not here.index.exists():
         here.gallery.remove(name)
         return Forgotten(tracks=0, files=0)
-    erasure = here.index.remove(name)
+    erasure = here.index.remove(name, likely=likely, also=also)
     return Forgotten(tracks=erasure.tracks, files=len(erasure.files))
 
 

@@ -15,8 +15,8 @@ export async function request(method, path, { query, body } = {}) {
     throw new Refusal("The server does not answer. Is “vfr serve” still running?");
   });
   if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({ detail: `The server failed (${response.status}).` }));
-  throw new Refusal(detail);
+  const { detail, ...more } = await response.json().catch(() => ({ detail: `The server failed (${response.status}).` }));
+  throw Object.assign(new Refusal(detail), more);
 }
 
 export async function call(...what) {

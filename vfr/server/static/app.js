@@ -1,7 +1,7 @@
 // The frame round the pages: which one is open, the keys that work everywhere, and indexing.
 
 import { get, Refusal } from "./api.js";
-import { showHistory, undo } from "./correcting.js";
+import { redo, showHistory, undo } from "./correcting.js";
 import { followIndexing } from "./indexing.js";
 import file from "./pages/file.js";
 import files from "./pages/files.js";
@@ -45,9 +45,9 @@ history.replaceState(null, "", `/${location.hash}`);
 addEventListener("hashchange", open);
 addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("input:not([type=checkbox])") && event.target.value;
-  if ((event.ctrlKey || event.metaKey) && event.key === "z" && !event.repeat && !isTyping) {
+  if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z" && !event.repeat && !isTyping) {
     event.preventDefault();
-    undo();
+    (event.shiftKey ? redo : undo)();
   }
 });
 document.querySelector("#history").addEventListener("click", showHistory);

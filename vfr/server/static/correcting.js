@@ -1,11 +1,17 @@
 // Corrections: each says what it did, and can be undone at once or from the history.
 
-import { call, get } from "./api.js";
+import { call, get, portrait } from "./api.js";
 import { button, counted, dialog, empty, face, link, loadNames, nameForm, toast } from "./parts.js";
 import { clock, fill, h } from "./player.js";
 
-const WORDS = { moved: "Moved", merged: "Merged", ignored: "Hidden", "not a face": "Not a face" };
-const words = ({ kind, name }) => WORDS[kind] ?? `${kind === "is" ? "Named" : "Not"} ${name}`;
+const WORDS = { moved: "Moved", merged: "Merged", ignored: "Hidden", "not a face": "Not a face", erased: "Erased for good" };
+
+function words({ kind, name, people }) {
+  if (kind === "enrolled") return `Added ${name ?? counted(people.length, "person", "people")}`;
+  if (kind === "renamed") return `Renamed ${people.join(" to ")}`;
+  if (kind === "joined") return `Merged ${people.join(" into ")}`;
+  return WORDS[kind] ?? `${kind === "is" ? "Named" : "Not"} ${name}`;
+}
 
 // The page that is open shows itself again.
 export function changed() {
@@ -13,31 +19,69 @@ export function changed() {
   dispatchEvent(new Event("changed"));
 }
 
+// Gives nothing if the user thinks better of it.
 export async function correct(action, ids, more = {}, { quietly = false } = {}) {
-  const made = await call("POST", "/corrections", { body: { action, ids, ...more } });
-  toast(`${words(made)}: ${counted(made.tracks, "track")}`, button("Undo", () => undo(made.number)));
+  const send = (ask) => call("POST", "/corrections", { body: { action, ids, ask, ...more } });
+  const made = await send(true).catch((error) => (error.person ? renameOr(error.person, more.name, () => send(false)) : Promise.reject(error)));
+  if (!made) return;
+  const { found = [], doubted = [] } = made;
+  const text = [
+    made.tracks ? `${words(made)}: ${counted(made.tracks, "track")}` : words(made),
+    found.length > 0 && `${counted(found.length, "more appearance")} found`,
+    doubted.length > 0 && `${counted(doubted.length, "other")} now in doubt`,
+  ];
+  toast(text.filter(Boolean).join(" · "), [
+    found.length > 0 && button("Check", () => checkFound(found)),
+    doubted.length > 0 && h("a.button", { href: "#/review" }, "Review"),
+    button("Undo", () => undo(made.number)),
+  ]);
   if (!quietly) changed();
   return made;
+}
+
+async function renameOr(person, name, nameThem) {
+  const answer = await dialog(`This looks like ${person}`, (close) => [
+    h("p", {}, `Is ${name} a new name for ${person}, or is this somebody else?`),
+    h(".tools", {}, button(`Rename ${person}`, () => close("rename")), button("Somebody else", () => close("other"))),
+  ]);
+  if (answer !== "rename") return answer && nameThem();
+  await call("PATCH", "/people", { body: { name: person, new_name: name } });
+  return (await get("/corrections", { limit: 1 }))[0];
+}
+
+function checkFound(found) {
+  const tile = ({ id, name }) => {
+    const own = h(".tile", {}, face(portrait(id), name), button(`Not ${name}`, () => correct("reject", [id], { name }).then(() => own.remove())));
+    return own;
+  };
+  return dialog("Also found", () => h(".grid.small", {}, found.map(tile)));
 }
 
 export async function undo(number) {
   number ??= (await get("/corrections", { limit: 1 }))[0]?.number;
   if (!number) return toast("There is nothing to undo.");
-  toast(`Undone: ${words(await call("DELETE", `/corrections/${number}`))}`);
+  toast(`Undone: ${words(await call("DELETE", `/corrections/${number}`))}`, button("Redo", redo));
+  changed();
+}
+
+export async function redo() {
+  const made = await call("POST", "/corrections/redo");
+  toast(`Redone: ${words(made)}`, button("Undo", () => undo(made.number)));
   changed();
 }
 
 export function showHistory() {
   const list = h(".rows");
   async function load() {
+    const facts = (each) => [each.tracks && counted(each.tracks, "track"), each.time && new Date(1000 * each.time).toLocaleString()];
     const row = (each) => h(".row", {},
-      h("div", {}, h("b", {}, words(each)), h("p.muted", {}, counted(each.tracks, "track"), each.time && ` · ${new Date(1000 * each.time).toLocaleString()}`)),
-      button("Undo", () => undo(each.number).then(load)));
+      h("div", {}, h("b", {}, words(each)), h("p.muted", {}, facts(each).filter(Boolean).join(" · "))),
+      each.kind !== "erased" && button("Undo", () => undo(each.number).then(load)));
     const made = await get("/corrections");
     fill(list, made.length ? made.map(row) : empty("Nothing to undo", "Every name and correction will be listed here."));
   }
   load();
-  return dialog("History", () => list);
+  return dialog("History", () => [h(".tools", {}, button("Redo", () => redo().then(load))), list]);
 }
 
 export const askName = (ids) => dialog("Who is this?", (close) => nameForm((name) => correct("name", ids, { name }).then(close), { verb: "Name" }));

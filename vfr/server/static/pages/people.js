@@ -58,7 +58,7 @@ function actions(tiles) {
   async function merge() {
     if (!names.length) return correct("merge", groups);
     const [name, ...others] = names;
-    const warning = `${others.join(" and ")} will become ${name}, with all their enrolled faces. This cannot be undone.`;
+    const warning = `${others.join(" and ")} will become ${name}, with all their enrolled faces.`;
     if (others.length && !(await areYouSure(`Merge into ${name}?`, warning, "Merge"))) return;
     for (const other of others) await call("PATCH", "/people", { body: { name: other, new_name: name, merge: true } });
     return groups.length ? correct("name", groups, { name }) : changed();

@@ -2,7 +2,7 @@
 
 import { call, enrolled, get, portrait } from "../api.js";
 import { askName, correct } from "../correcting.js";
-import { areYouSure, button, counted, dialog, empty, face, heading, link, nameForm, Selection, toast } from "../parts.js";
+import { button, counted, dialog, empty, face, heading, link, nameForm, Selection, sentence, toast } from "../parts.js";
 import { fill, h } from "../player.js";
 import { downloadButton, resultList, summary } from "../results.js";
 
@@ -27,7 +27,7 @@ export default async function person(root, query, { on }) {
     const go = (page, to) => () => (location.hash = link(page, to));
     const tools = name
       ? [button("Rename…", () => rename(name)), button("Forget…", () => forget(name), "danger")]
-      : [nameForm((name) => correct("name", [id], { name }, { quietly: true }).then(go("person", { name })), { verb: "Name" }),
+      : [nameForm((name) => correct("name", [id], { name }, { quietly: true }).then((made) => made && go("person", { name })()), { verb: "Name" }),
         button("Hide", () => correct("ignore", [id], {}, { quietly: true }).then(go("people")))];
     const top = heading(name ?? "Unnamed", summary(results), tools, first && downloadButton(wanted));
     top.prepend(face(name ? enrolled(name) : portrait(first.id)));
@@ -46,9 +46,19 @@ function rename(name) {
 }
 
 async function forget(name) {
-  const warning = `This erases ${name} for good: the name, the enrolled faces, and every appearance on this page, the likely ones too. It cannot be undone, and indexing the same files again will not bring them back. Your footage itself is not changed.`;
-  if (!(await areYouSure(`Forget ${name}?`, warning, "Forget for good"))) return;
-  const { tracks, files } = await call("DELETE", "/people", { query: { name } });
-  toast(`Erased ${name}, and ${counted(tracks, "track")} in ${counted(files, "file")}`);
+  const { people, files, erased, doubtful, unreached } = await get("/people/erasure", { name });
+  const also = new Set();
+  const tick = (id) => h("input.tick", { type: "checkbox", "aria-label": "Erase this face too", onchange: ({ target }) => also[target.checked ? "add" : "delete"](id) });
+  const faces = (ids, more) => h(".grid.small.faces", {}, ids.map((id) => h(".tile", {}, face(portrait(id)), more?.(id))));
+  const isSure = await dialog(`Forget ${name}?`, (close) => [
+    h("p", {}, `This erases ${people.join(" and ")} for good: the name, the enrolled faces, and ${counted(erased.length, "appearance")} in ${counted(files, "file")}. It cannot be undone, and indexing the same files again will not bring them back. Your footage itself is not changed.`),
+    h(".tools", {}, button("Cancel", () => close(false)), button("Forget for good", () => close(true), "danger")),
+    unreached.map((each) => h("p.notice", {}, `${sentence(each)}.`)),
+    doubtful.length > 0 && [h("h3", {}, `These may be ${name}, and stay unless you tick them`), faces(doubtful, tick)],
+    erased.length > 0 && [h("h3", {}, "These will go"), faces(erased)],
+  ]);
+  if (!isSure) return;
+  const done = await call("DELETE", "/people", { query: { name, also: [...also] } });
+  toast(`Erased ${name}, and ${counted(done.tracks, "track")} in ${counted(done.files, "file")}`);
   location.replace("#/people");
 }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vfr.pipeline.track import PATIENCE
-from vfr.records import Box, Floats, Snapshot, Track, boxes_at
+from vfr.records import Floats, Track, boxes_at
 
 _ROUNDING = 1e-3
 # Rows further apart than the tracker waits come from a skim. Anybody may have been between them.
@@ -31,16 +31,25 @@ class Trails:
                     fits[self._places[at]] += sum(shares)
         return sorted(fits, key=lambda place: -fits[place])
 
-    def show_in(self, crop: Snapshot, track: Track) -> bool:
-        """Whether one of these faces is in the margin of a track's crop."""
-        own = Box(*boxes_at(track.trajectory, crop.time))
-        margin, places = Box.around(own.centre, 2 * own.side), self._during(crop.time, crop.time)
-        boxes = (Box(*boxes_at(self._all[at], crop.time)) for at in places)
-        return any(margin.shared_area(box) > box.area / 4 for box in boxes)
+    def come_near(self, track: Track, time: float | None = None) -> bool:
+        """Whether any is in the margin of a track's crop at this time, or at any."""
+        start, end = (track.start, track.last_seen) if time is None else (time, time)
+        for other in (self._all[at] for at in self._during(start, end)):
+            times = np.clip(np.append(track.trajectory[:, 0], other[:, 0]), start, end)
+            times = times[(other[0, 0] - _ROUNDING <= times) & (times <= other[-1, 0] + _ROUNDING)]
+            ours, theirs = boxes_at(track.trajectory, times), boxes_at(other, times)
+            reach = np.sqrt(ours[:, 2:].prod(axis=1, keepdims=True)) + theirs[:, 2:] / 2
+            if (_gaps(ours, theirs) < reach).all(axis=1).any():
+                return True
+        return False
 
     def _during(self, start: float, end: float) -> list[int]:
         starts, ends = self._spans.T
         return np.flatnonzero((starts <= end + _ROUNDING) & (start <= ends + _ROUNDING)).tolist()
+
+
+def _gaps(ours: Floats, theirs: Floats) -> Floats:
+    return np.abs(ours[:, :2] + ours[:, 2:] / 2 - theirs[:, :2] - theirs[:, 2:] / 2)
 
 
 def _unbroken(trajectory: Floats) -> list[Floats]:
@@ -50,7 +59,6 @@ def _unbroken(trajectory: Floats) -> list[Floats]:
 def _share_along(trajectory: Floats, other: Floats) -> float:
     """The share of a trajectory's detections that have `other` in the same place and time."""
     times, ours, theirs = trajectory[:, 0], trajectory[:, 1:], boxes_at(other, trajectory[:, 0])
-    gaps = np.abs(ours[:, :2] + ours[:, 2:] / 2 - theirs[:, :2] - theirs[:, 2:] / 2)
-    is_near = (gaps < np.minimum(ours, theirs)[:, 2:] / 2).all(axis=1)
+    is_near = (_gaps(ours, theirs) < np.minimum(ours, theirs)[:, 2:] / 2).all(axis=1)
     is_during = (other[0, 0] - _ROUNDING <= times) & (times <= other[-1, 0] + _ROUNDING)
     return float(np.mean(is_during & is_near))

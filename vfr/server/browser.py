@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path
 
-from vfr.archive.catalogue import APPEARANCE, FILE_ID
+from vfr.archive.catalogue import APPEARANCE, FILE_ID, Entry
 from vfr.archive.index import Index
 from vfr.archive.intake import WAITING
 from vfr.archive.places import at_hand
@@ -38,7 +39,7 @@ class Tile:
 
 @dataclass(frozen=True)
 class Doubt:
-    group: str
+    group: str  # or an appearance, if the doubt is of that alone
     name: str
     confidence: float
     seconds: float
@@ -76,12 +77,12 @@ class Browser:
                         people[verdict.name].append(row)
                     elif naming.is_listed(row):
                         tiles.append(replace(_tile(None, [row]), likely=verdict.likely))
-        names = {*people, *(gallery.keys().values() if gallery.exists() else ())}
+        names = {*people, *gallery.names()}
         tiles += [_tile(name, people[name]) for name in sorted(names)]
         return sorted(tiles, key=lambda each: (-each.seconds, -each.tracks))
 
     def doubts(self, limit: int) -> list[Doubt]:
-        """First those whose answer is expected to put most screen time right."""
+        """First those that a correction caused, then by the screen time likely to be put right."""
         if not self.index.exists():
             return []
         with self.index.file.catalogue() as catalogue:
@@ -89,17 +90,29 @@ class Browser:
             if naming.matcher is None:
                 return []
             for row, match in zip(rows := naming.match_all(), naming.matches(rows), strict=True):
-                if match.rate > _WORTH_A_LOOK or naming.said_of(row.key).hidden:
+                said, size = naming.said_of(row.key), row.seconds + _A_GLANCE * row.tracks
+                if said.hidden or (match.rate > _WORTH_A_LOOK and not naming.shown([row])):
                     continue
                 verdict, best = naming.verdict(row), candidate(match, naming.matcher)
-                chance, size = best.confidence or 0.0, row.seconds + _A_GLANCE * row.tracks
-                if chance < _BEYOND_DOUBT or not verdict.name:
-                    gain = size * (1 - chance if verdict.name else chance)
-                    found.append((-gain, row, verdict.name or verdict.likely or best.name, chance))
-            return [
-                Doubt(row.key, name, chance, row.seconds, row.tracks, _few(catalogue.tables, row))
-                for _, row, name, chance in sorted(found)[:limit]
-            ]
+                if said.is_alone and not verdict.is_doubted:
+                    found += [
+                        (-inf, _alone(e)) for e in catalogue.of_groups([row.key]) if e.is_doubted
+                    ]
+                own = verdict.decision.candidates[0] if verdict.is_doubted else best
+                name, chance = verdict.name or verdict.likely or best.name, own.confidence or 0.0
+                doubt = Doubt(
+                    row.key, name, chance, row.seconds, row.tracks, [APPEARANCE + row.cover]
+                )
+                # A name that only confirmed faces give is as sure as those were right.
+                is_taught = said.person is None and match.person not in match.enrolled
+                if verdict.is_doubted:
+                    found.append((-inf, doubt))
+                elif verdict.name and (chance < _BEYOND_DOUBT or is_taught):
+                    found.append((-size * (1 - chance), doubt))
+                elif not verdict.name and match.rate <= _WORTH_A_LOOK:
+                    found.append((-size * chance, doubt))
+            found.sort(key=lambda each: (each[0], each[1].group))
+            return [_with_more_faces(catalogue.tables, each) for _, each in found[:limit]]
 
     def files(self, window: slice, text: str = "") -> tuple[int, list[File]]:
         """How many files have `text` in their path, and some of them. Those with a problem lead."""
@@ -141,10 +154,18 @@ def _tile(name: str | None, rows: Sequence[GroupRow]) -> Tile:
     return Tile(name, rows[0].key, seconds, tracks, APPEARANCE + rows[0].cover)
 
 
-def _few(tables: Tables, row: GroupRow) -> list[str]:
-    others = [each.key for each in tables.members("grp", row.key) if each.key != row.cover]
-    keys = row.cover, *(others[at] for at in evenly(len(others), _FACES_SHOWN - 1))
-    return [APPEARANCE + key for key in keys]
+def _alone(entry: Entry) -> Doubt:
+    own, id = entry.appearance, entry.appearance.id or ""
+    return Doubt(
+        id, own.label, own.confidence or 0.0, own.end - own.start, len(entry.members), [id]
+    )
+
+
+def _with_more_faces(tables: Tables, doubt: Doubt) -> Doubt:
+    others = [APPEARANCE + each.key for each in tables.members("grp", doubt.group)]
+    others = [each for each in others if each not in doubt.appearances]
+    more = (others[at] for at in evenly(len(others), _FACES_SHOWN - 1))
+    return replace(doubt, appearances=[*doubt.appearances, *more])
 
 
 def _file(tables: Tables, path: Path, clip: int | None, problem: str | None) -> File:

@@ -1,0 +1,87 @@
+"""An erasure shows what it will take, takes nobody else, and leaves the face in no margin."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import vfr
+from tests.archive.conftest import ALICE, CAROL, scene
+from tests.archive.test_corrections import listed, state
+from tests.archive.test_verdicts import look_alike  # noqa: F401
+from tests.clips import write_photo
+from tests.command import run
+from tests.faces import scene as picture
+from vfr.demo import write_clip
+
+
+def test_it_shows_first_and_spares_a_doubtful_match(index, look_alike):  # noqa: F811
+    (doubtful,), before = listed(index, look_alike).values(), state(index)
+    result = run("gallery", "remove", "bob", "--index", index.path, input="n\n")
+    assert "To be erased: 2 appearances in 2 files" in result.stderr
+    assert doubtful.id in result.stderr.partition("Doubtful")[2]
+    assert state(index) == before
+    result = run("gallery", "remove", "bob", "--index", index.path, "--yes")
+    assert "2 tracks" in result.stdout and doubtful.id in result.stderr
+    assert [each.id for each in listed(index, look_alike).values()] == [doubtful.id]
+
+
+def test_doubtful_matches_go_if_they_are_included(index, look_alike):  # noqa: F811
+    for how in {"likely": True}, {"also": [look_alike]}:
+        plan = index.remove("bob", dry_run=True, **how)
+        assert (plan.tracks, plan.doubtful, plan.people) == (3, (), ("bob",))
+
+
+def test_it_says_what_it_could_not_reach(index):
+    index.add(write_clip(Path("long.mp4"), scene(ALICE, 3)), shortest=2)
+    result = run("gallery", "remove", "alice", "--index", index.path, "--yes")
+    assert "1 file was only skimmed" in result.stderr
+
+
+def redness(jpeg):
+    """The share of a picture that is plainly red."""
+    blue, _, red = cv2.imdecode(np.frombuffer(jpeg, np.uint8), 1).astype(int).transpose(2, 0, 1)
+    return np.mean(red - blue > 40)
+
+
+def pictures(index):
+    """Every portrait and crop in the two files."""
+    found = []
+    for path, query in (
+        (index.path, "SELECT portrait FROM tracks UNION ALL SELECT jpeg FROM crops"),
+        (index.gallery.path, "SELECT jpeg FROM crops"),
+    ):
+        with closing(sqlite3.connect(path)) as file:
+            found += [jpeg for (jpeg,) in file.execute(query)]
+    return found
+
+
+@pytest.mark.parametrize("enrolled", ["from the index", "from the photo", "from another photo"])
+def test_the_face_is_left_in_no_neighbours_portrait_or_crop(index, enrolled):
+    image = picture((CAROL, 1, 110, 120, 1.2), (22, 1, 206, 120, 1.2))
+    image[80:170, 170:245, 0] //= 3  # the face to be forgotten is the only colour there is
+    photo = write_photo(Path("both.png"), image)
+    index.add(photo)
+    index.enroll(photo, "red", face=2)
+    if enrolled == "from the index":
+        index.enroll(photo, "carol", face=1)
+    else:
+        own = photo if enrolled == "from the photo" else write_photo(Path("b.png"), image[:-2])
+        vfr.enroll(own, name="carol", face=1)
+    assert sum(redness(each) > 0.02 for each in pictures(index)) >= 4
+    found = listed(index, "carol").keys()
+    assert index.remove("red").people == ("red",)
+    for again in False, True:
+        index.add(photo, again=again)
+        assert max(map(redness, pictures(index))) == 0
+    assert ("both.png", 0, False) in listed(index) and listed(index, "carol").keys() >= found
+
+
+def test_somebody_whose_enrolment_was_undone_can_still_be_forgotten(index):
+    vfr.enroll(write_photo(Path("a.png"), scene(CAROL, 1)[0]), name="Carol Vega")
+    index.undo()
+    index.remove("Carol Vega")
+    assert b"Vega" not in index.gallery.path.read_bytes()

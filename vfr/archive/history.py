@@ -1,0 +1,137 @@
+"""One history of what users have done, kept in a transaction of the index and its gallery.
+
+A correction is a statement, and annotations that say where its faces are. What it does to tracks,
+groups and the gallery is derived from those that stand, so to undo it is to set it aside.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+
+from vfr.archive.catalogue import Catalogue
+from vfr.archive.enrolling import renew_sources
+from vfr.archive.file import IndexFile
+from vfr.archive.groups import settle
+from vfr.errors import NotFoundError, StoreError
+from vfr.gallery import Gallery
+from vfr.results import Correction
+from vfr.store.corrections import Annotation, Statement
+from vfr.store.index import Member, Tables
+
+
+@contextmanager
+def editing(file: IndexFile) -> Iterator[History]:
+    """A correction is too small to check the whole index for."""
+    file.refreshed()
+    if file.gallery.names():
+        file.gallery.fitted()  # so that they stay in memory
+    with file.database.writing(check=False) as tables:
+        yield History(file, tables)
+
+
+class History:
+    def __init__(self, file: IndexFile, tables: Tables) -> None:
+        self.file, self.tables, self.gallery = file, tables, file.gallery.within(tables)
+        self.recipe = file.recipe(tables)
+        for each in _newcomers(tables, self.gallery).values():
+            self.record(each, [])
+
+    def catalogue(self) -> Catalogue:
+        """As things are now."""
+        return self.file.catalogue_of(self.tables, self.gallery)
+
+    def record(self, statement: Statement, members: Sequence[Member]) -> int:
+        """Gives its number. What was undone can no longer be redone."""
+        tables, by_clip = self.tables, defaultdict(list)
+        if undone := tables.undone():
+            tokens = {tables.corrections()[each].token for each in undone}
+            self.gallery.history.drop_undone(set(filter(None, tokens)))
+            self.delete(undone)
+            tables.set_undone([])
+        number = tables.add_correction(
+            replace(statement, time=statement.time or round(time.time()))
+        )
+        for each in members:
+            by_clip[each.clip].append(tables.track(each).trajectory)
+        for clip, trajectories in by_clip.items():
+            tables.add_annotation(tables.fingerprint(clip), Annotation(number, trajectories))
+        now = map(tables.as_now, members)
+        self._restate([each._replace(said=(*each.said, number)) for each in now])
+        return number
+
+    def delete(self, numbers: Collection[int]) -> None:
+        members = self.tables.concerned(numbers := self.tables.with_parts(set(numbers)))
+        for number in numbers:
+            self.tables.remove_correction(number)
+        self._restate(
+            e._replace(said=tuple(n for n in e.said if n not in numbers)) for e in members
+        )
+
+    def undo(self, number: int | None) -> Correction:
+        found = (e for e in _entries(self.tables, self.gallery) if number in (None, e.number))
+        if (entry := next(found, None)) is None:
+            which = "correction" if number is None else f"correction {number}"
+            raise NotFoundError(f"there is no {which} to undo; see 'vfr unknowns history'")
+        if entry.kind == "erased":
+            raise StoreError("an erasure cannot be undone; the history has what came before it")
+        self._set_undone(entry.number, [*self.tables.undone(), entry.number])
+        return entry
+
+    def redo(self) -> Correction:
+        if not (undone := self.tables.undone()):
+            raise NotFoundError("there is nothing to redo")
+        self._set_undone(undone[-1], undone[:-1])
+        for entry in _entries(self.tables, self.gallery):
+            if entry.number == undone[-1]:
+                return entry
+        raise NotFoundError("there is nothing to redo, as the gallery has changed since")
+
+    def _set_undone(self, number: int, undone: Sequence[int]) -> None:
+        tables, statement = self.tables, self.tables.corrections()[number]
+        tables.set_undone(undone)
+        self._restate(members := tables.concerned(tables.with_parts([number])))
+        people = list(statement.person)
+        if change := self.gallery.history.changes().get(statement.token or ""):
+            self.gallery.history.set_undone(change, number in undone)
+            people += [
+                key for key, own in self.gallery.identities().items() if own.name in change.names
+            ]
+        renew_sources(tables, self.gallery, self.recipe, members, people)
+
+    def _restate(self, members: Iterable[Member]) -> None:
+        statements, changed = self.tables.statements(), set[str]()
+        for before in members:
+            self.tables.set_member(now := before.under(statements))
+            changed |= {before.group, now.group} if before.group != now.group else set()
+        settle(self.tables, changed, self.recipe.linker.calibrator)
+
+
+def listed(tables: Tables | None, gallery: Gallery, latest: int | None = None) -> list[Correction]:
+    return list(islice(_entries(tables, gallery), latest))[::-1]
+
+
+def _newcomers(tables: Tables | None, gallery: Gallery) -> dict[int, Statement]:
+    """The gallery's changes that the index has yet to take in, by the numbers they will get."""
+    known = {each.token for each in tables.corrections().values()} if tables else set()
+    changes = gallery.history.changes().values()
+    new = (e for e in changes if e.token not in known and not e.is_undone)
+    statements = (Statement(each.kind, token=each.token, time=each.time) for each in new)
+    return dict(enumerate(statements, start=tables.next_number() if tables else 1))
+
+
+def _entries(tables: Tables | None, gallery: Gallery) -> Iterator[Correction]:
+    """Those that stand, the latest first. An erasure by an earlier release has no time."""
+    known, changes = gallery.identities(), gallery.history.changes()
+    statements = (tables.statements() if tables else {}) | _newcomers(tables, gallery)
+    for number, said in reversed(statements.items()):
+        name = next((known[key].name for key in said.person if key in known), None)
+        is_moot = not said.time if said.kind == "erased" else said.kind[:2] == "is" and not name
+        if said.kind in ("enrolled", "renamed", "joined"):
+            if (change := changes.get(said.token or "")) and not change.is_undone:
+                name = change.names[-1] if said.kind != "enrolled" or not change.names[1:] else None
+                yield Correction(number, said.kind, name, 0, said.time, tuple(change.names))
+        elif tables and not said.cause and not is_moot:
+            yield Correction(number, said.kind, name, tables.count_annotated(number), said.time)
