@@ -75,7 +75,7 @@ class Catalogue:
     def entries(self, members: Iterable[Member], *, named: bool = True) -> Iterator[Entry]:
         """The appearances of these tracks, clip by clip. Without `named` nothing is searched."""
         naming, ordered = self.naming, sorted(members, key=lambda each: each.clip)
-        tracks = list(map(self.tables.track, ordered))
+        tracks = self.tables.tracks(ordered)
         rows = {key: naming.row(key) for key in {each.group for each in ordered}}
         if naming.matcher:
             naming.matches(list(rows.values()))  # all at once is quicker
@@ -220,7 +220,7 @@ class Catalogue:
             return naming.by_itself(replace(cluster, labels=others), part.stray)
         decision = naming.verdict(group).decision
         if decision.reason is Reason.NO_MATCH:
-            return replace(decision, reason=flaw(cluster, 1) or decision.reason)
+            return replace(decision, reason=fault) if (fault := flaw(cluster, 1)) else decision
         is_denied = decision.name in {naming.names[each] for each in part.said.others}
         return Decision() if is_denied else decision
 

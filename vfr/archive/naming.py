@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -34,7 +34,7 @@ _LIKELY = 1000
 _SHORTLIST = 256
 # A batch's templates, and its scores against the gallery's, each stay under this many values.
 _MOST_VALUES = 1_000_000
-_NOTHING = Said()
+_NOTHING, _NAMINGS = Said(), ("is", "kept", "kept alone")
 
 
 class Naming:
@@ -54,11 +54,10 @@ class Naming:
         self._matches: dict[str, Match] = {}
         self._found: dict[int, tuple[list[GroupRow], float]] = {}
         self._verdicts: dict[str, Verdict] = {}
+        self._rows: dict[str, GroupRow] = {}
+        self.said = cache(partial(Said.of, statements=statements))
         self._said: dict[str, Said] = {}
         self._everybody: dict[int, list[GroupRow]] | None = None  # by whom they may show
-
-    def said(self, corrections: Sequence[int]) -> Said:
-        return Said.of(corrections, self.statements) if corrections else _NOTHING
 
     def said_of(self, group: str) -> Said:
         if group in self._corrected and group not in self._said:
@@ -69,9 +68,9 @@ class Naming:
         return None if said.kept is None or said.person is not None else self.names[said.kept]
 
     def row(self, key: str) -> GroupRow:
-        if (row := self._tables.group(key)) is None:
+        if (row := self._rows.get(key) or self._tables.group(key)) is None:
             raise DamageError("a group is missing")
-        return row
+        return self._rows.setdefault(key, row)
 
     def matches(self, groups: Sequence[GroupRow]) -> list[Match]:
         assert self.matcher is not None
@@ -206,18 +205,13 @@ class Naming:
             return
         for group, match in zip(groups, self.matches(groups), strict=True):
             matched = [match.person] * (match.rate <= self._rate)
-            yield {*match.enrolled, *matched, *self._bearers(group.key)}
-
-    def _bearers(self, group: str) -> set[int]:
-        """Whose names corrections have left on any of its faces."""
-        own = map(self.said, self._corrected.get(group, ()))
-        return {each for said in own for each in (said.person, said.kept) if each is not None}
+            yield {*match.enrolled, *matched, *self._named.get(group.key, ())}
 
     def _shortlist(self, person: int) -> list[GroupRow]:
         if self._everybody is not None:
             return self._everybody[person]
         (keys, directions), templates = self._directions, self._taught.templates
-        found = {key: self.row(key) for key in self._spoken[person] if person in self._bearers(key)}
+        found = {key: self.row(key) for key, people in self._named.items() if person in people}
         if keys:
             own = unit(sketches_of(templates.means[templates.owners == person]))
             queue = np.argsort(-(directions @ own.T).max(axis=1))
@@ -248,12 +242,13 @@ class Naming:
         return groups
 
     @cached_property
-    def _spoken(self) -> dict[int | None, list[str]]:
-        """By person, the groups in which something was said of them."""
-        groups = defaultdict(list)
+    def _named(self) -> dict[str, set[int]]:
+        """By group, whose names corrections have left on any of its faces."""
+        namings = {n for n, (kind, _) in self.statements.items() if kind in _NAMINGS}
+        groups = defaultdict[str, set[int]](set)
         for group, tracks in self._corrected.items():
-            for person in {self.statements[number][1] for own in tracks for number in own}:
-                groups[person].append(group)
+            for said in (self.said(each) for each in tracks if not namings.isdisjoint(each)):
+                groups[group] |= {each for each in (said.person, said.kept) if each is not None}
         return groups
 
     @cached_property
@@ -262,7 +257,7 @@ class Naming:
         assert self.matcher is not None
         teachers = {
             key: said.person
-            for key in self._corrected
+            for key in self._named
             if (said := self.said_of(key)).person is not None
             and not said.hidden
             and not self.row(key).is_poor

@@ -108,12 +108,14 @@ class Tables(CorrectionTables):
         )
 
     def track(self, member: Member) -> Track:
-        query = f"SELECT crc, {_TRACK_COLUMNS} FROM tracks WHERE id = ?"
-        *numbers, rows, template, portrait, link = self.row(query, member.row)
-        trajectory = np.frombuffer(rows, "<f8").reshape(-1, 5)
-        number, shot, end, size, sharpness = numbers
-        own = trajectory, _template(template), portrait
-        return Track(number, shot, end, size, sharpness, *own, link=link)
+        return self.tracks([member])[0]
+
+    def tracks(self, members: Sequence[Member]) -> list[Track]:
+        query = f"SELECT crc, {_TRACK_COLUMNS} FROM json_each(?) own CROSS JOIN tracks"
+        rows = self.rows(f"{query} ON tracks.id = own.value", str([each.row for each in members]))
+        if len(rows) != len(members):
+            raise DamageError("a track is missing")
+        return [_track(*row) for row in rows]
 
     def cover(self, group: GroupRow) -> Track:
         for member in self.members("key", group.cover):
@@ -220,6 +222,12 @@ def _group(values: Sequence[Any]) -> GroupRow:
             if tracks > 0 and abs(seconds) < np.inf and 0 <= weight < np.inf:
                 return row
     raise DamageError("a group's counts cannot be right")
+
+
+def _track(*values: Any) -> Track:
+    number, shot, end, size, sharpness, rows, template, portrait, link = values
+    own = np.frombuffer(rows, "<f8").reshape(-1, 5), _template(template), portrait
+    return Track(number, shot, end, size, sharpness, *own, link=link)
 
 
 def _columns(track: Track) -> tuple[object, ...]:
