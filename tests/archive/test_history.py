@@ -132,9 +132,11 @@ def test_a_terminal_is_asked_whether_a_new_name_is_a_renaming(index, monkeypatch
     assert (index.gallery.names(), len(listed(index, "alicia"))) == (["alicia", "bob"], 3)
 
 
-def test_faces_that_a_correction_finds_are_told_and_asked_about(index):
+@pytest.mark.parametrize("group", ["its own", "another"])
+def test_faces_that_a_correction_finds_are_told_and_asked_about(index, group):
     faces = listed(index)
-    index.split(faces[EARLY_C].id)
+    if group == "another":
+        index.split(faces[EARLY_C].id)
     result = run("unknowns", "confirm", "bob", faces[C].id)
     assert (
         f"1 more appearance got a name; check with: vfr search {faces[EARLY_C].id}" in result.stderr

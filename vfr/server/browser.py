@@ -1,12 +1,12 @@
 """An index at a glance, for pages that must show at once however large it is."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
 
-from vfr.archive.catalogue import APPEARANCE, FILE_ID, Entry
+from vfr.archive.catalogue import APPEARANCE, FILE_ID, Catalogue
 from vfr.archive.index import Index
 from vfr.archive.intake import WAITING
 from vfr.archive.places import at_hand
@@ -86,32 +86,10 @@ class Browser:
         if not self.index.exists():
             return []
         with self.index.file.catalogue() as catalogue:
-            naming, found = catalogue.naming, []
-            if naming.matcher is None:
-                return []
-            for row, match in zip(rows := naming.match_all(), naming.matches(rows), strict=True):
-                said, size = naming.said_of(row.key), row.seconds + _A_GLANCE * row.tracks
-                if said.hidden or (match.rate > _WORTH_A_LOOK and not naming.shown([row])):
-                    continue
-                verdict, best = naming.verdict(row), candidate(match, naming.matcher)
-                if said.is_alone and not verdict.is_doubted:
-                    found += [
-                        (-inf, _alone(e)) for e in catalogue.of_groups([row.key]) if e.is_doubted
-                    ]
-                own = verdict.decision.candidates[0] if verdict.is_doubted else best
-                name, chance = verdict.name or verdict.likely or best.name, own.confidence or 0.0
-                doubt = Doubt(
-                    row.key, name, chance, row.seconds, row.tracks, [APPEARANCE + row.cover]
-                )
-                # A name that only confirmed faces give is as sure as those were right.
-                is_taught = said.person is None and match.person not in match.enrolled
-                if verdict.is_doubted:
-                    found.append((-inf, doubt))
-                elif verdict.name and (chance < _BEYOND_DOUBT or is_taught):
-                    found.append((-size * (1 - chance), doubt))
-                elif not verdict.name and match.rate <= _WORTH_A_LOOK:
-                    found.append((-size * chance, doubt))
-            found.sort(key=lambda each: (each[0], each[1].group))
+            found = [
+                each for row in catalogue.naming.match_all() for each in _doubts(catalogue, row)
+            ]
+            found.sort(key=lambda each: (-each[0], each[1].group))
             return [_with_more_faces(catalogue.tables, each) for _, each in found[:limit]]
 
     def files(self, window: slice, text: str = "") -> tuple[int, list[File]]:
@@ -154,11 +132,35 @@ def _tile(name: str | None, rows: Sequence[GroupRow]) -> Tile:
     return Tile(name, rows[0].key, seconds, tracks, APPEARANCE + rows[0].cover)
 
 
-def _alone(entry: Entry) -> Doubt:
-    own, id = entry.appearance, entry.appearance.id or ""
-    return Doubt(
-        id, own.label, own.confidence or 0.0, own.end - own.start, len(entry.members), [id]
+def _doubts(catalogue: Catalogue, row: GroupRow) -> Iterator[tuple[float, Doubt]]:
+    """Each with what its answer is worth. A name that only confirmed faces give is never sure."""
+    naming, said = catalogue.naming, catalogue.naming.said_of(row.key)
+    if naming.matcher is None or said.hidden:
+        return
+    (match,) = naming.matches([row])
+    if match.rate > _WORTH_A_LOOK and not naming.shown([row]):
+        return
+    verdict, is_taught = naming.verdict(row), match.person not in match.enrolled
+    best = (
+        verdict.decision.candidates[0] if verdict.is_doubted else candidate(match, naming.matcher)
     )
+    name, chance = verdict.name or verdict.likely or best.name, best.confidence or 0.0
+    doubt = Doubt(row.key, name, chance, row.seconds, row.tracks, [APPEARANCE + row.cover])
+    size, is_confirmed = row.seconds + _A_GLANCE * row.tracks, said.person is not None
+    if verdict.is_doubted:
+        yield inf, doubt
+        return
+    if verdict.name and not is_confirmed and (chance < _BEYOND_DOUBT or is_taught):
+        yield size * (1 - chance), doubt
+    elif not verdict.name and match.rate <= _WORTH_A_LOOK:
+        yield size * chance, doubt
+    members = catalogue.tables.members("grp", row.key) if is_confirmed and is_taught else ()
+    is_spread = any(naming.said(each.said).person is None for each in members)
+    for each in catalogue.of_groups([row.key]) if said.is_alone or is_spread else ():
+        if each.is_doubted or (is_spread and each.appearance.inferred):
+            own, id = each.appearance, each.appearance.id or ""
+            facts = own.confidence or 0.0, own.end - own.start, len(each.members)
+            yield inf if each.is_doubted else 0, Doubt(id, own.label, *facts, [id])
 
 
 def _with_more_faces(tables: Tables, doubt: Doubt) -> Doubt:
