@@ -233,3 +233,19 @@ def test_rows_that_other_code_derived_are_derived_again(old, released, source, m
         assert vfr.Index(old / "index.vfrx", old / "gallery.vfr").search("bob")
     assert sql(old / "gallery.vfr", "SELECT DISTINCT stamp FROM vectors") == [(99,)]
     assert sql(old / "index.vfrx", "SELECT json FROM settings WHERE key = 'stamp'") == [("99",)]
+
+
+def test_a_naming_of_format_2_is_undone_with_its_crops_and_redone(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = "import sys, vfr; i = vfr.Index(); i.add(sys.argv[1], recipe='classic');"
+    code += "i.enroll(sys.argv[1], 'dan')"
+    environment = os.environ | {"PYTHONPATH": str(source / "release2")}
+    words = sys.executable, "-c", code, source / "footage/dan.mp4"
+    subprocess.run(words, env=environment, check=True)
+    index, crops = vfr.Index(), sql("gallery.vfr", "SELECT * FROM crops")
+    assert (str(index.undo()), index.gallery.names()) == ("is dan", [])
+    assert (str(index.redo()), index.gallery.names()) == ("is dan", ["dan"])
+    assert sql("gallery.vfr", "SELECT * FROM crops") == crops != []
+    index.undo()
+    index.ignore(source / "footage/dan.mp4")
+    assert sql("gallery.vfr", "SELECT * FROM crops") == []

@@ -51,25 +51,29 @@ def renew_sources(
     recipe: Recipe,
     changed: Iterable[Member],
     people: Iterable[str] = (),
+    *,
+    numbers: Iterable[int] = (),
     emptied: Collection[str] = (),
 ) -> None:
-    """Bring what was enrolled from these faces, or of these people, into line with what stands.
+    """Bring the crops of these faces, people or corrections into line with what stands.
 
     Somebody who is left with no source borrows from their earliest naming that has a face. The
     origins that were `emptied` by an erasure are filled again.
     """
-    statements, known, held = tables.statements(), gallery.identities(), gallery.history.held()
+    statements, known, held = tables.corrections(), gallery.identities(), gallery.history.held()
     namings = {
         number: next((known[key] for key in said.person if key in known), None)
         for number, said in statements.items()
         if said.kind == "is"
     }
-    touched = {n: whom for each in changed for n in each.said if (whom := namings.get(n))}
+    numbers = {*numbers, *(n for each in changed for n in each.said)}
+    touched = {n: whom for n in numbers if (whom := namings.get(n))}
     for number, person in sorted(touched.items()):
         own = [each for each in held if each.origin == statements[number].token]
         if (token := statements[number].token) and (own or token in emptied):
             left = _still_named(tables, number, members := tables.concerned([number]))
-            is_whole = len(left) == len(members) and any(each.change for each in own)
+            is_whole = number in tables.statements() and len(left) == len(members)
+            is_whole = is_whole and any(each.change for each in own)
             sources = None if is_whole else sources_of(tables, left, token, recipe)
             gallery.history.keep_only(token, person.id, sources)
     held = gallery.history.held()
@@ -87,7 +91,8 @@ def renew_sources(
 
 
 def _still_named(tables: Tables, naming: int, members: Sequence[Member]) -> list[Member]:
-    statements = tables.statements()
+    if naming not in (statements := tables.statements()):
+        return []
     keys, numbers = set(statements[naming].person), {n for each in members for n in each.said}
     own = {n: statements[n] for n in numbers if n in statements}
     views = {n: (said.kind, int(keys.isdisjoint(said.person))) for n, said in own.items()}

@@ -99,7 +99,7 @@ class History:
             people += [
                 key for key, own in self.gallery.identities().items() if own.name in change.names
             ]
-        renew_sources(tables, self.gallery, self.recipe, members, people)
+        renew_sources(tables, self.gallery, self.recipe, members, people, numbers=[number])
 
     def _restate(self, members: Iterable[Member]) -> None:
         statements, changed = self.tables.statements(), set[str]()

@@ -243,7 +243,7 @@ class Index:
 
     def undo(self, number: int | None = None) -> Correction:
         """Take back an entry of the history, by default the latest, with all that came of it."""
-        if self.gallery.exists() and not self.exists():
+        if not self.exists() and self.history(1):
             self.file.create(self.gallery.recipe())  # which will know what to redo
         with editing(self.file) as history:
             return history.undo(number)

@@ -28,12 +28,13 @@ def log(tables: Tables, change: Change) -> None:
 def drop_undone(tables: Tables, tokens: Collection[str] | None = None) -> None:
     """What a new change leaves no way to redo."""
     undone = {each.token for each in tables.changes() if each.is_undone}
-    undone = undone if tokens is None else undone.intersection(tokens)
+    undone = undone if tokens is None else set(tokens)
     for each in tables.held() if undone else ():
-        if each.change in undone or each.origin in undone:
+        if each.is_shelved and undone & {each.change, each.origin}:
             tables.remove_source(each.fingerprint)
-    for token in undone:
-        tables.remove_change(token)
+    for change in tables.changes():
+        if change.is_undone and change.token in undone:
+            tables.remove_change(change.token)
 
 
 def replay(tables: Tables, change: Change) -> None:
@@ -94,7 +95,7 @@ class History:
                 replay(tables, change)
 
     def drop_undone(self, tokens: Collection[str]) -> None:
-        if tokens and self.changes().keys() & tokens:
+        if {*self.changes(), *(each.origin for each in self.held())}.intersection(tokens):
             with self.writing() as tables:
                 drop_undone(tables, tokens)
 
