@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import vfr
 from tests.archive.conftest import plant, track_of
 from tests.archive.test_corrections import RIGHT, A, C, listed
+from vfr.archive.groups import settle
 from vfr.records import Template
 from vfr.server.browser import Browser
 
@@ -55,3 +57,16 @@ def test_confirmations_do_not_pass_to_whoever_is_next_enrolled_from_the_same_fil
     assert {place: each.confirmed for place, each in listed(index, "robert").items()} == {
         RIGHT: False
     }
+
+
+def test_a_face_is_named_in_its_file_only_if_a_search_by_that_name_finds_it(index):
+    faces = listed(index)
+    bob, carol = (track_of(index, faces[place]) for place in (RIGHT, C))
+    later = replace(bob, trajectory=bob.trajectory + np.array([3, 0, 0, 0, 0]), end=4, shot=1)
+    later = replace(later, template=Template.of(bob.template.mean, bob.weight / 10))
+    one, other = plant(index, "mixed.mp4", carol, later)
+    with index.file.database.writing() as tables:
+        tables.join_groups(other, one)
+        settle(tables, [one], index.gallery.recipe().linker.calibrator)
+    named = {place for place, each in listed(index).items() if each.name == "bob"}
+    assert named == listed(index, "bob").keys() == {RIGHT}

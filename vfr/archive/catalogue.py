@@ -77,9 +77,11 @@ class Catalogue:
         naming, ordered = self.naming, sorted(members, key=lambda each: each.clip)
         tracks = self.tables.tracks(ordered)
         rows = {key: naming.row(key) for key in {each.group for each in ordered}}
-        if naming.matcher:
-            naming.matches(list(rows.values()))  # all at once is quicker
-        faces = zip(ordered, tracks, naming.enrolled(tracks), strict=True)
+        naming.shown(list(rows.values()))  # all at once is quicker
+        shown = {key for key, row in rows.items() if naming.shown([row])}
+        tried = [track for e, track in zip(ordered, tracks, strict=True) if e.group in shown]
+        matched = dict(zip(tried, naming.enrolled(tried), strict=True))
+        faces = zip(ordered, tracks, map(matched.get, tracks), strict=True)
         for _, own in groupby(faces, key=lambda face: face[0].clip):
             yield from self._entries(own, rows, named)
 
@@ -205,9 +207,7 @@ class Catalogue:
         (match,) = self.naming.matches([group])
         if self.naming.said_of(group.key).person is not None:
             return person != match.person and person not in match.enrolled
-        return (
-            person != match.person or not match.is_clear or person not in self.naming.shown([group])
-        )
+        return person != match.person or not match.is_clear
 
     def _decision(self, cluster: Cluster, part: _Part, group: GroupRow) -> Decision:
         naming, person = self.naming, part.said.person
@@ -217,7 +217,10 @@ class Catalogue:
             return naming.judged(replace(cluster, labels={person: True}), naming.matcher, Policy())
         if part.stray is not None:
             others = dict.fromkeys(naming.said_of(group.key).others, False)
-            return naming.by_itself(replace(cluster, labels=others), part.stray)
+            decision = naming.by_itself(replace(cluster, labels=others), part.stray)
+            # A search by name goes by groups, and would not find it in any other.
+            is_found = part.stray in naming.shown([group])
+            return decision if is_found else replace(decision, reason=Reason.TOO_CLOSE)
         decision = naming.verdict(group).decision
         if decision.reason is Reason.NO_MATCH:
             return replace(decision, reason=fault) if (fault := flaw(cluster, 1)) else decision

@@ -169,7 +169,7 @@ class _Effects:
                 break
         others = {row: each for row, each in after.items() if row not in self._meant}
         found = (e for row, e in others.items() if e.appearance.name and not before.get(row))
-        doubted = (each for row, each in others.items() if row in kept)
+        doubted = (each for row, each in others.items() if row in kept and each.is_doubted)
         return tuple(
             tuple(each.appearance for each in dict.fromkeys(own) if not each.is_hidden)
             for own in (found, doubted)
