@@ -43,6 +43,11 @@ class History:
         """As things are now."""
         return self.file.catalogue_of(self.tables, self.gallery)
 
+    def keys_of(self, name: str | None) -> list[str]:
+        """Their own first."""
+        known = self.gallery.identities().items()
+        return [key for key, own in known if own.is_enrolled and own.name == name]
+
     def record(self, statement: Statement, members: Sequence[Member]) -> int:
         """Gives its number. What was undone can no longer be redone."""
         tables, by_clip = self.tables, defaultdict(list)
@@ -51,9 +56,8 @@ class History:
             self.gallery.history.drop_undone(set(filter(None, tokens)))
             self.delete(undone)
             tables.set_undone([])
-        number = tables.add_correction(
-            replace(statement, time=statement.time or round(time.time()))
-        )
+        when = statement.time or round(time.time())
+        number = tables.add_correction(replace(statement, time=when))
         for each in members:
             by_clip[each.clip].append(tables.track(each).trajectory)
         for clip, trajectories in by_clip.items():
@@ -66,9 +70,8 @@ class History:
         members = self.tables.concerned(numbers := self.tables.with_parts(set(numbers)))
         for number in numbers:
             self.tables.remove_correction(number)
-        self._restate(
-            e._replace(said=tuple(n for n in e.said if n not in numbers)) for e in members
-        )
+        left = (e._replace(said=tuple(n for n in e.said if n not in numbers)) for e in members)
+        self._restate(left)
 
     def undo(self, number: int | None) -> Correction:
         found = (e for e in _entries(self.tables, self.gallery) if number in (None, e.number))
@@ -96,9 +99,8 @@ class History:
         people = list(statement.person)
         if change := self.gallery.history.changes().get(statement.token or ""):
             self.gallery.history.set_undone(change, number in undone)
-            people += [
-                key for key, own in self.gallery.identities().items() if own.name in change.names
-            ]
+            known = self.gallery.identities().items()
+            people += [key for key, own in known if own.name in change.names]
         renew_sources(tables, self.gallery, self.recipe, members, people, numbers=[number])
 
     def _restate(self, members: Iterable[Member]) -> None:

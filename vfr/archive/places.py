@@ -1,4 +1,4 @@
-"""The paths that a recording is at: which to name, which to play, and which are there no more."""
+"""The paths that a recording is at: which to name, and which are there no more."""
 
 import os
 from collections.abc import Collection, Iterable, Sequence
@@ -6,9 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from vfr.errors import ChangedError, MediaError, NoSuchFileError, NotFoundError
+from vfr.errors import MediaError, NoSuchFileError
 from vfr.media import media_files
-from vfr.media.content import unchanged
 from vfr.media.files import has_photo_suffix, is_folder, listing, reading, stamp
 from vfr.media.probes import holds_footage
 from vfr.results import Identification
@@ -23,7 +22,7 @@ def placed(
     def drawbacks(place: Place) -> tuple[bool, ...]:
         is_unwanted = wanted is not None and place.path not in wanted
         is_away = not os.path.lexists(place.path)
-        return place.is_proxy, is_unwanted, bool(place.problem), is_away, not _is_untouched(place)
+        return place.is_proxy, is_unwanted, bool(place.problem), is_away, not is_untouched(place)
 
     places = tables.places(clip)
     best, *others = sorted(places, key=drawbacks) if len(places) > 1 else places
@@ -31,26 +30,6 @@ def placed(
     proxies = tuple(each.path for each in others if each.is_proxy)
     result = replace(result, source=best.path, content=best.content, copies=copies, proxies=proxies)
     return replace(result, status="partial", message=best.problem) if best.problem else result
-
-
-def at_hand(places: Sequence[Place]) -> Path:
-    """One that still holds what was indexed, and not another file in its place."""
-    faults = []
-    for place in sorted(places, key=lambda each: not _is_untouched(each)):
-        try:
-            if not place.is_proxy and not is_gone(place.path):
-                return unchanged(place.path, place.content)
-        except ChangedError as error:
-            faults.append(str(error))
-        except MediaError as error:
-            faults.append(f"this footage cannot be opened ({error}); check {place.path}")
-    where = ", ".join(str(each.path) for each in places if not each.is_proxy)
-    raise NotFoundError(
-        faults[0]
-        if faults
-        else f"this footage is offline: it is not at {where}; connect its disk, or if it was "
-        "moved, index the folder that it is in now"
-    )
 
 
 def is_gone(path: Path) -> bool:
@@ -88,7 +67,7 @@ def moot(tables: ClipTables, walked: Sequence[Path], found: Iterable[Path]) -> l
     return paths
 
 
-def _is_untouched(place: Place) -> bool:
+def is_untouched(place: Place) -> bool:
     with suppress(MediaError):
         return stamp(place.path)[0] == place.content.stamp
     return False

@@ -9,12 +9,14 @@ from pathlib import Path
 from vfr.archive.catalogue import APPEARANCE, FILE_ID, Catalogue
 from vfr.archive.index import Index
 from vfr.archive.intake import WAITING
-from vfr.archive.places import at_hand
-from vfr.errors import NotFoundError
+from vfr.archive.places import is_gone, is_untouched
+from vfr.errors import ChangedError, MediaError, NotFoundError
 from vfr.matching.verdicts import candidate
+from vfr.media.content import unchanged
 from vfr.media.names import bare
 from vfr.records import ClipInfo, Track
 from vfr.results import Identification
+from vfr.store.clips import Place
 from vfr.store.index import GroupRow, Tables
 from vfr.vectors import evenly
 
@@ -115,7 +117,7 @@ class Browser:
         with self.index.file.database.reading() as tables:
             clip = _clip(tables, id)
             places, info = tables.places(clip), tables.info(clip)
-        return at_hand(places), info
+        return _at_hand(places), info
 
     def track(self, appearance: str) -> Track:
         """The one that starts an appearance, or that a tile or a doubt shows."""
@@ -123,6 +125,26 @@ class Browser:
             for member in tables.members("key", appearance.removeprefix(APPEARANCE)):
                 return tables.track(member)
         raise NotFoundError(f"there is no appearance {appearance}")
+
+
+def _at_hand(places: Sequence[Place]) -> Path:
+    """One that still holds what was indexed, and not another file in its place."""
+    faults = []
+    for place in sorted(places, key=lambda each: not is_untouched(each)):
+        try:
+            if not place.is_proxy and not is_gone(place.path):
+                return unchanged(place.path, place.content)
+        except ChangedError as error:
+            faults.append(str(error))
+        except MediaError as error:
+            faults.append(f"this footage cannot be opened ({error}); check {place.path}")
+    where = ", ".join(str(each.path) for each in places if not each.is_proxy)
+    raise NotFoundError(
+        faults[0]
+        if faults
+        else f"this footage is offline: it is not at {where}; connect its disk, or if it was "
+        "moved, index the folder that it is in now"
+    )
 
 
 def _tile(name: str | None, rows: Sequence[GroupRow]) -> Tile:
