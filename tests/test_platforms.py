@@ -16,9 +16,9 @@ from vfr import Index
 from vfr.cli import main, options
 from vfr.detectors import Haar, haar
 from vfr.errors import VfrWarning
-from vfr.media import feed, live
 from vfr.opencv import Pool
 from vfr.store import database
+from vfr.watching import feed, live
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from vfr.archive import Index
-from vfr.archive.tracks import store_people
+from vfr.archive.intake.tracks import store_people
 from vfr.records import ClipInfo, Template
 from vfr.store.index import Kept
 from vfr.vectors import unit

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import vfr
-from vfr.archive import Index, reading
-from vfr.archive.groups import key_of
-from vfr.archive.tracks import store_people
+from vfr.archive import Index
+from vfr.archive.intake import reading
+from vfr.archive.intake.groups import key_of
+from vfr.archive.intake.tracks import store_people
 from vfr.demo import film, write_clip
 from vfr.pipeline import runner
 from vfr.records import ClipInfo

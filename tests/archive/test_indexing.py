@@ -10,7 +10,8 @@ import pytest
 from tests.clips import cut_in_half, write_video
 from tests.command import json_lines, run
 from tests.shared import ARCFACE, needs_shared
-from vfr.archive import Index, reading
+from vfr.archive import Index
+from vfr.archive.intake import reading
 from vfr.demo import film, write_clip
 from vfr.errors import SettingsError, StoreError
 from vfr.store.database import Database

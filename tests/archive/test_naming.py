@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import false_discovery_control
 
-from vfr.archive.naming import Naming
+from vfr.archive.asking.naming import Naming
 from vfr.matching.regression import Regression
 from vfr.matching.said import Said
 from vfr.store.index import GroupRow

@@ -87,7 +87,7 @@ def test_indexing_resumes_after_kills_which_leave_no_workers(studio, index):
 
 _WRITER = """
 from vfr.archive import Index
-from vfr.archive.tracks import reapply
+from vfr.archive.intake.tracks import reapply
 from vfr.store.database import Database
 from vfr.store.index import FORMAT
 

@@ -10,8 +10,9 @@ import pytest
 import vfr
 from tests.command import json_lines, run
 from tests.shared import ARCFACE, IMAGES, needs_shared
-from vfr.archive import Index, naming
-from vfr.archive.tracks import store_people
+from vfr.archive import Index
+from vfr.archive.asking import naming
+from vfr.archive.intake.tracks import store_people
 from vfr.demo import film, write_clip
 from vfr.matching.clustering import sketches_of
 from vfr.records import Template

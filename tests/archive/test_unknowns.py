@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.command import json_lines, run
-from vfr.archive.tracks import without
+from vfr.archive.intake.tracks import without
 from vfr.errors import StoreError
 from vfr.media import fingerprint
 from vfr.pipeline.trails import Trails

@@ -8,7 +8,7 @@ import pytest
 import vfr
 from tests.archive.conftest import plant, track_of
 from tests.archive.test_corrections import RIGHT, A, C, listed
-from vfr.archive.groups import settle
+from vfr.archive.intake.groups import settle
 from vfr.records import Template
 from vfr.server.browser import Browser
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tests.clips import moving_pictures, write_frames, write_photo, write_sound, write_video
 from vfr.errors import MediaError, SettingsError, VfrWarning
-from vfr.media import clean_name, find_people, find_probes, fingerprint
+from vfr.gallery.folders import find_people
+from vfr.media import clean_name, find_probes, fingerprint
 
 
 def touch(root, names):

@@ -11,7 +11,7 @@ import vfr
 from tests.clips import cut_in_half, write_video
 from tests.command import json_lines, run
 from vfr import identifier
-from vfr.archive import reading
+from vfr.archive.intake import reading
 from vfr.demo import film
 from vfr.media import Pace, open_clip
 from vfr.pipeline import pieces, runner

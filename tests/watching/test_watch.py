@@ -29,10 +29,9 @@ from tests.streams import PASSWORD, PERIOD, TOKEN, USER, files, mjpeg, rtsp, ser
 from vfr import Gallery, Recogniser
 from vfr.demo import ENROLMENT_PHOTOS, film
 from vfr.errors import MediaError
-from vfr.media import feed, live
 from vfr.media.paths import public_name
 from vfr.records import Frame
-from vfr.watching import Tally, watch
+from vfr.watching import Tally, feed, live, watch
 
 pytestmark = pytest.mark.slow
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from vfr.archive.catalogue import Catalogue
-from vfr.archive.condense import redescribed
-from vfr.archive.groups import regroup, settle
-from vfr.archive.intake import read_timing
-from vfr.archive.naming import Naming
-from vfr.archive.tracks import replace_tracks
+from vfr.archive.asking.catalogue import Catalogue
+from vfr.archive.asking.naming import Naming
+from vfr.archive.intake.condense import redescribed
+from vfr.archive.intake.groups import regroup, settle
+from vfr.archive.intake.tracks import replace_tracks
+from vfr.archive.intake.updating import read_timing
 from vfr.errors import StoreError, notify, require
 from vfr.gallery import Gallery
 from vfr.gallery.recipe import DESCRIPTION_VERSION, Recipe, stored_recipe

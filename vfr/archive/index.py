@@ -7,18 +7,26 @@ from itertools import islice
 from pathlib import Path
 from typing import Unpack
 
-from vfr.archive.corrections import Action, correct
-from vfr.archive.erasure import erase
+from vfr.archive.asking.filters import (
+    Filter,
+    all_of,
+    any_of,
+    everybody,
+    files_within,
+    note_skims,
+    unread,
+)
+from vfr.archive.asking.queries import Query, parse
+from vfr.archive.correcting.corrections import Action, correct
+from vfr.archive.correcting.erasure import erase
+from vfr.archive.correcting.history import editing, listed
+from vfr.archive.correcting.pointing import Pointer
 from vfr.archive.file import IndexFile
-from vfr.archive.groups import regroup
-from vfr.archive.history import editing, listed
-from vfr.archive.intake import forget, take_in
-from vfr.archive.places import is_gone, moot
-from vfr.archive.pointing import Pointer
-from vfr.archive.queries import Query, parse
-from vfr.archive.reading import Reader
-from vfr.archive.search import Filter, all_of, any_of, everybody, files_within, note_skims, unread
-from vfr.archive.tracks import sweep
+from vfr.archive.intake.groups import regroup
+from vfr.archive.intake.places import is_gone, moot
+from vfr.archive.intake.reading import Reader
+from vfr.archive.intake.tracks import sweep
+from vfr.archive.intake.updating import forget, take_in
 from vfr.errors import require
 from vfr.gallery import Gallery, GalleryLike
 from vfr.gallery.recipe import Changes, Recipe, chosen_recipe, stored_recipe

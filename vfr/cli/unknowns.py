@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from vfr.archive import Index, write_contact_sheet
-from vfr.archive.corrections import Action
+from vfr.archive.correcting.corrections import Action
 from vfr.cli import options
 from vfr.cli.asking import ask_for_face, can_ask
 from vfr.cli.enroll import print_enrolments

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple, Unpack
 from vfr.errors import NotFoundError, StoreError, notify, require
 from vfr.gallery import derived, erasure, history
 from vfr.gallery.enrolment import Part
+from vfr.gallery.folders import find_people
 from vfr.gallery.history import History
 from vfr.gallery.inspection import EnrolledFace, enrolled_faces, most_like, sources_meant
 from vfr.gallery.intake import Entry, add_entries, read_clips
 from vfr.gallery.recipe import Changes, Recipe, chosen_recipe, stored_recipe
 from vfr.matching.matcher import Matcher
-from vfr.media import clean_name, find_people
+from vfr.media import clean_name
 from vfr.media.names import find_name, similar_names
 from vfr.media.paths import AnyPath, Paths, as_paths
 from vfr.progress import Progress, ignore

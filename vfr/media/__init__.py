@@ -8,7 +8,6 @@ from vfr.media.files import fingerprint, media_files
 from vfr.media.frame_folder import is_frame_folder
 from vfr.media.names import clean_name
 from vfr.media.opening import frame_times, open_clip
-from vfr.media.people import find_people
 from vfr.media.probes import find_probes
 from vfr.media.sampling import Pace
 from vfr.media.streams import video_stream
@@ -19,7 +18,6 @@ __all__ = [
     "Converter",
     "Pace",
     "clean_name",
-    "find_people",
     "find_probes",
     "fingerprint",
     "frame_times",

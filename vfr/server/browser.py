@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
 
-from vfr.archive.catalogue import APPEARANCE, FILE_ID, Catalogue
+from vfr.archive.asking.catalogue import APPEARANCE, FILE_ID, Catalogue
 from vfr.archive.index import Index
-from vfr.archive.intake import WAITING
-from vfr.archive.places import is_gone, is_untouched
+from vfr.archive.intake.places import is_gone, is_untouched
+from vfr.archive.intake.updating import WAITING
 from vfr.errors import ChangedError, MediaError, NotFoundError
 from vfr.matching.verdicts import candidate
 from vfr.media.content import unchanged

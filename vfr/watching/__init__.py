@@ -6,10 +6,10 @@ from contextlib import closing
 
 from vfr.errors import MediaError
 from vfr.gallery import GalleryLike
-from vfr.media.feed import Break, Feed, Tally
-from vfr.media.live import live_source
 from vfr.media.paths import AnyPath
 from vfr.results import Event
+from vfr.watching.feed import Break, Feed, Tally
+from vfr.watching.live import live_source
 from vfr.watching.recogniser import Recogniser
 
 __all__ = ["Recogniser", "Tally", "watch"]

@@ -6,7 +6,8 @@ from pathlib import Path
 from vfr.errors import SettingsError
 from vfr.evaluation.data import Item, Role
 from vfr.evaluation.loaders.layout import LayoutError, listed
-from vfr.media import clean_name, find_people
+from vfr.gallery.folders import find_people
+from vfr.media import clean_name
 from vfr.media.files import contents, has_photo_suffix
 
 _EXPECTED = "a folder for each person, such as alice/clip1.mp4 and bob/photo.jpg"

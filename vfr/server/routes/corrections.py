@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field
 
-from vfr.archive.corrections import Action
+from vfr.archive.correcting.corrections import Action
 from vfr.results import Correction
 from vfr.server.answers import Id, Limit, Name
 from vfr.server.workplace import Here

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Response, UploadFile
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from vfr.archive import queries
+from vfr.archive.asking import queries
 from vfr.report.downloads import DOWNLOADS, check_download, write_download
 from vfr.server.answers import Id, Identification, Json, Name
 from vfr.server.workplace import Here, Workplace

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from vfr.archive.groups import key_of, settle
+from vfr.archive.intake.groups import key_of, settle
 from vfr.gallery.erasure import portrait_without_margin
 from vfr.matching.calibration import Calibrator
 from vfr.pipeline.trails import Trails

@@ -6,10 +6,10 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from vfr.archive.inheritance import inherit, scatter
-from vfr.archive.proxies import file_as_proxy
-from vfr.archive.reading import Job, Reader, Reading, Transaction
-from vfr.archive.tracks import reapply, store_people
+from vfr.archive.intake.inheritance import inherit, scatter
+from vfr.archive.intake.proxies import file_as_proxy
+from vfr.archive.intake.reading import Job, Reader, Reading, Transaction
+from vfr.archive.intake.tracks import reapply, store_people
 from vfr.errors import MediaError
 from vfr.matching.calibration import Calibrator
 from vfr.media import media_files, open_clip

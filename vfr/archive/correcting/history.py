@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 
-from vfr.archive.catalogue import Catalogue
-from vfr.archive.enrolling import renew_sources
+from vfr.archive.asking.catalogue import Catalogue
+from vfr.archive.correcting.enrolling import renew_sources
 from vfr.archive.file import IndexFile
-from vfr.archive.groups import settle
+from vfr.archive.intake.groups import settle
 from vfr.errors import NotFoundError, StoreError
 from vfr.gallery import Gallery
 from vfr.results import Correction

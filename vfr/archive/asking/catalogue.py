@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vfr.archive.naming import Naming
-from vfr.archive.places import placed
+from vfr.archive.asking.naming import Naming
+from vfr.archive.intake.places import placed
 from vfr.errors import NotFoundError
 from vfr.matching.assignment import Assignment, Decision, Policy, exclusive, flaw, shared
 from vfr.matching.linking import Cluster

@@ -4,11 +4,11 @@ import secrets
 from collections import Counter
 from typing import Literal
 
-from vfr.archive.catalogue import Catalogue
-from vfr.archive.effects import Effects
-from vfr.archive.enrolling import renew_sources, sources_of
-from vfr.archive.history import History, listed
-from vfr.archive.pointing import Pointer, meant
+from vfr.archive.asking.catalogue import Catalogue
+from vfr.archive.correcting.effects import Effects
+from vfr.archive.correcting.enrolling import renew_sources, sources_of
+from vfr.archive.correcting.history import History, listed
+from vfr.archive.correcting.pointing import Pointer, meant
 from vfr.errors import AlreadyNamedError, SettingsError, StoreError, require
 from vfr.media.names import clean_name, find_name
 from vfr.results import Outcome

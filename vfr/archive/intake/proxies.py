@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from vfr.archive.reading import Transaction
-from vfr.archive.tracks import reapply
+from vfr.archive.intake.reading import Transaction
+from vfr.archive.intake.tracks import reapply
 from vfr.errors import MediaError
 from vfr.matching.calibration import Calibrator
 from vfr.media.files import stamp

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from vfr.archive.catalogue import Catalogue, Entry
-from vfr.archive.history import History
+from vfr.archive.asking.catalogue import Catalogue, Entry
+from vfr.archive.correcting.history import History
 from vfr.results import Appearance
 from vfr.store.corrections import Kind, Statement
 from vfr.store.index import Member

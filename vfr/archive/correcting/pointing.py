@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vfr.archive.catalogue import Catalogue, Entry
+from vfr.archive.asking.catalogue import Catalogue, Entry
 from vfr.errors import AmbiguousError, NotFoundError, require
 from vfr.media.paths import AnyPath, Paths, absolute, as_path
 from vfr.results import Choice

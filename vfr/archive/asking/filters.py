@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from pathlib import Path
 
-from vfr.archive.catalogue import Catalogue, Entry
-from vfr.archive.places import placed
+from vfr.archive.asking.catalogue import Catalogue, Entry
+from vfr.archive.intake.places import placed
 from vfr.errors import NotFoundError, notify, require
 from vfr.media.sampling import SHORTEST
 from vfr.records import Span

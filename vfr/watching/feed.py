@@ -10,8 +10,8 @@ from time import monotonic
 import av
 
 from vfr.errors import MediaError
-from vfr.media.live import Picture, Source
 from vfr.records import Frame
+from vfr.watching.live import Picture, Source
 
 # Seconds before the first attempt to reconnect, and between later ones at most.
 BACK_OFF = (0.5, 15.0)

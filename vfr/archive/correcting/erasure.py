@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from vfr.archive.catalogue import Catalogue, Entry
-from vfr.archive.enrolling import origins_of, renew_sources
+from vfr.archive.asking.catalogue import Catalogue, Entry
+from vfr.archive.correcting.enrolling import origins_of, renew_sources
+from vfr.archive.correcting.history import History, editing
+from vfr.archive.correcting.pointing import Pointer, meant
 from vfr.archive.file import IndexFile
-from vfr.archive.groups import settle
-from vfr.archive.history import History, editing
-from vfr.archive.pointing import Pointer, meant
-from vfr.archive.tracks import without
+from vfr.archive.intake.groups import settle
+from vfr.archive.intake.tracks import without
 from vfr.media.paths import Paths
 from vfr.media.sampling import SHORTEST
 from vfr.pipeline.trails import Trails

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from vfr.archive.catalogue import APPEARANCE, Catalogue, Entry
+from vfr.archive.asking.catalogue import APPEARANCE, Catalogue, Entry
+from vfr.archive.asking.naming import Naming
 from vfr.archive.file import IndexFile
-from vfr.archive.naming import Naming
 from vfr.errors import MediaError
 from vfr.gallery.enrolment import face_sets, main_subject
 from vfr.gallery.recipe import Recipe

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vfr.archive.tracks import reapply
+from vfr.archive.intake.tracks import reapply
 from vfr.errors import MediaError, notify
 from vfr.matching.calibration import Calibrator
 from vfr.media import fingerprint, media_files

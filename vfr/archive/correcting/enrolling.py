@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 
-from vfr.archive.condense import faces_to_enrol
-from vfr.archive.groups import key_of
+from vfr.archive.intake.condense import faces_to_enrol
+from vfr.archive.intake.groups import key_of
 from vfr.gallery import Gallery
 from vfr.gallery.history import Sources
 from vfr.gallery.intake import source_of

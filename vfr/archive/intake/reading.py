@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vfr.archive.condense import condensed, with_crops
+from vfr.archive.intake.condense import condensed, with_crops
 from vfr.errors import MediaError
 from vfr.gallery.recipe import DESCRIPTION_VERSION, Recipe
 from vfr.media import Pace, fingerprint, media_files

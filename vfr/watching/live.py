@@ -21,13 +21,13 @@ from vfr.media.canvas import Canvas, resized
 from vfr.media.clock import Clock
 from vfr.media.container import format_of, frame_period, open_input
 from vfr.media.convert import Converter
-from vfr.media.hls import Fetcher
 from vfr.media.limits import VIDEO_SIDE
 from vfr.media.opening import open_clip
 from vfr.media.paths import public_name
 from vfr.media.streams import video_stream
 from vfr.opencv import quiet_opencv
 from vfr.records import Frame, Image
+from vfr.watching.hls import Fetcher
 
 # Seconds to wait for a connection, and for more of a stream before it counts as broken.
 TIMEOUTS = (10.0, 5.0)

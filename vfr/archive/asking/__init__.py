@@ -1,0 +1,1 @@
+"""Asking an index: who each group is, and which appearances answer a search."""

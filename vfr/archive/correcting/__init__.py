@@ -1,0 +1,1 @@
+"""Correcting an index: what users say of faces, its history, and erasure."""

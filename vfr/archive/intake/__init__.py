@@ -1,0 +1,1 @@
+"""Taking footage in: reading files, storing their tracks, and grouping those."""
