@@ -200,3 +200,14 @@ def test_a_clip_has_a_record_of_its_timing(index, suffix):
         info = tables.info(tables.file(path)[1])
     assert (info.frame_rate, info.start_timecode) == ("30000/1001", "01:00:00;02")
     assert (info.start_offset, info.shots) == (0, pytest.approx((0, 1.001), abs=0.002))
+
+
+def test_a_groups_template_does_not_depend_on_the_order_of_its_files(studio, index):
+    other = Index("other.vfrx")
+    for path in sorted((studio / "footage").iterdir(), reverse=True):
+        other.add(path)
+    ours, theirs = (
+        {file.source: file.candidates[0].score for file in each.search("alice")}
+        for each in (index, other)
+    )
+    assert ours == theirs

@@ -44,6 +44,7 @@ def settle(
             {tables.track(each): each.key for each in own}
             for _, own in groupby(members, key=lambda each: each.clip)
         ]
+        clips.sort(key=lambda own: min(own.values()))  # and not as they happened to be read
         clusters = [Cluster(tuple(own)) for own in clips]
         template = pooled([_as_one(each.template, calibrator) for each in clusters])
         weight, seconds = template.weight, sum(_seconds(each.tracks) for each in clusters)
