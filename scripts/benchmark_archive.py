@@ -2,10 +2,12 @@
 
 python scripts/benchmark_archive.py photos LFW_FOLDER --models DIR
 python scripts/benchmark_archive.py edited CASES.json FOLDER --models DIR
+python scripts/benchmark_archive.py scale --models DIR
 """
 
 import json
 import tempfile
+import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -13,11 +15,12 @@ from pathlib import Path
 import click
 import numpy as np
 from measuring.edited import seconds_named, summary
-from timing.archives import add_strangers
+from timing.archives import add_corrections, add_strangers
 
 import vfr
 from vfr.archive import Index
 from vfr.cli import options
+from vfr.demo import make_clips
 from vfr.records import Floats, Template
 from vfr.spans import overlap
 
@@ -54,6 +57,34 @@ def photos(lfw: Path, recipe: str, models: Path | None, keep: Path | None) -> No
     add_strangers(index, 100_000, 100_000)
     print("With 100,000 synthetic strangers:")
     by_name(index, owned)
+
+
+@main.command()
+@setup
+def scale(recipe: str, models: Path | None, keep: Path | None) -> None:
+    """CPU seconds in an index of 100,000 tracks and 5,000 corrections, nearly all synthetic."""
+    index = index_in(keep, models)
+    videos, probes = make_clips(index.path.with_name("demo"))
+    vfr.enroll(videos, index.gallery, recipe=recipe)
+    index.add([videos, *probes])
+    add_strangers(index, 100_000, 5000)
+    add_corrections(index, 100, 4900)
+    (one, other), name = index.unknowns(2), index.gallery.names()[0]
+    seen = one.files[0].appearances[0].id or ""
+    for label, job in {
+        "confirm a group": lambda: index.confirm(name, one.id),
+        "undo that": index.undo,
+        "reject an appearance": lambda: index.reject(name, seen),
+        "name a group as somebody new": lambda: index.enroll(other.id, "new"),
+        "undo the naming": index.undo,
+        "merge two groups": lambda: index.merge(one.id, other.id),
+        "list everybody": index.search,
+        "show what forgetting takes": lambda: index.remove(name, dry_run=True),
+        "forget a person": lambda: index.remove(name),
+    }.items():
+        start = time.process_time()
+        job()
+        print(f"{label}: {time.process_time() - start:.2f} s")
 
 
 @main.command()

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from vfr.archive import Index
+from vfr.archive.correcting.history import editing
 from vfr.archive.intake.tracks import store_people
 from vfr.records import ClipInfo, Template
+from vfr.store.corrections import Statement
 from vfr.store.index import Kept
 from vfr.vectors import unit
 
@@ -49,3 +51,19 @@ def add_strangers(index: Index, tracks: int, people: int) -> None:
             store_people(
                 tables, clip, map(face, range(first, first + _TRACKS_OF_A_FILE)), calibrator
             )
+
+
+def add_corrections(index: Index, confirmed: int, others: int) -> None:
+    """Each is of a whole group: the largest are confirmed, and others rejected or ignored."""
+    rng = np.random.default_rng(0)
+    with editing(index.file) as history:
+        tables, people = history.tables, list(map(history.keys_of, index.gallery.names()))
+        groups = [each.key for each in tables.groups()]
+        for number in range(confirmed + others):
+            person = people[number % len(people)]
+            if number < confirmed:
+                group, said = groups[number], Statement("is", person)
+            else:
+                group = groups[rng.integers(confirmed, len(groups))]
+                said = Statement("is not", person) if number % 3 else Statement("ignored")
+            history.record(said, tables.members("grp", group))
