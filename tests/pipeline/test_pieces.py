@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -10,11 +11,14 @@ import pytest
 import vfr
 from tests.clips import cut_in_half, write_video
 from tests.command import json_lines, run
+from tests.matching.made import track
 from vfr import identifier
 from vfr.archive.intake import reading
 from vfr.demo import film
 from vfr.media import Pace, open_clip
 from vfr.pipeline import pieces, runner
+from vfr.pipeline.stitching import finished
+from vfr.records import ClipInfo
 
 NAMES = "person05", "person27", "person34"
 KEYS = {"g": "50", "sc_threshold": "0"}  # every 2 s, whatever the picture does
@@ -180,3 +184,15 @@ def test_in_a_skim_a_poor_stranger_does_not_inherit_a_name(
     assert {each.name for each in named} == {"person05"}
     assert sum(each.end - each.start for each in named) == pytest.approx(16) == named[-1].end
     assert result.appearances[-1].end == pytest.approx(24)
+
+
+def test_a_face_too_poor_to_match_is_one_track_only_where_pieces_share_a_frame():
+    parts = SimpleNamespace(verifier=SimpleNamespace(verify=lambda *_: 0.0))
+    info = ClipInfo(False, (320, 240), 3.0, shots=(0.0,))
+
+    def spans(*starts):
+        tracks = [track(np.ones(4), start, shot=0) for start in starts]
+        return [(each.start, each.end) for each in finished(info, tracks, parts, None).tracks]
+
+    assert spans(0, 0.9) == [(0, 1.9)]
+    assert spans(0, 1.2) == [(0, 1), (1.2, 2.2)]

@@ -36,11 +36,12 @@ def finished(
         has_darted = old.start < new.start > old.last_seen - _GLIMPSE and last.is_near(first)
         if old.shot != new.shot or not (last.coincides(first) or has_darted):
             return 0.0
-        # A glimpse is too little to match, so it need only not differ, if nothing but a false cut
-        # or the edge of a piece has parted it from the rest.
+        # Two pieces that see one box in one frame have seen one face. A glimpse is too little to
+        # match. Either need only not differ, if just an edge or a false cut has parted them.
+        is_shared = np.isclose(old.trajectory[:, 0], new.start, rtol=0, atol=1e-3).any()
         is_parted = bisect(suspicions, old.last_seen) < bisect(suspicions, new.start)
-        is_brief = [each.end - each.start < _GLIMPSE for each in (old, new)]
-        is_excused = any(is_brief) if is_parted else is_brief[0] and new.start <= old.last_seen
+        is_brief = min(each.end - each.start for each in (old, new)) < _GLIMPSE
+        is_excused = is_shared or (is_parted and is_brief)
         least = -SAME if is_excused and last.coincides(first) else SAME
         distance = math.dist(last.centre, first.centre) / last.side + max(new.start - old.end, 0)
         return (parts.verifier.verify(old.template, new.template) >= least) / (1 + distance)
@@ -51,11 +52,8 @@ def finished(
         new = replace(new, number=number, shot=bisect(info.shots or (), new.start + 1e-3))
         done += [each for each in going if each.end + PATIENCE < new.start]
         going = [each for each in going if each.end + PATIENCE >= new.start]
-        if any(
-            (
-                fits := {old: fit(old, new) for old in going if not _is_ousted(old, going, new)}
-            ).values()
-        ):
+        fits = {old: fit(old, new) for old in going if not _is_ousted(old, going, new)}
+        if any(fits.values()):
             going.remove(old := max(fits, key=fits.__getitem__))
             new = _continued(old, new, scoring)
         going.append(new)
