@@ -85,6 +85,13 @@ def test_two_blurred_faces_must_be_more_alike_than_two_sharp_ones():
     assert blurred < PAIR.threshold(0.01) < PAIR.threshold(0.001) < sharp
 
 
+def test_two_unrecognisable_faces_only_resemble_each_other_however_alike():
+    smudges = unit(faces(np.random.default_rng(0), 2, kinship=0.9) + 0.5 * JUNK[0])
+    assert all(PAIR.is_unrecognisable(Template.of(each)) for each in smudges)
+    score = PAIR.compare(models(smudges[:1]), models(smudges[1:])).item()
+    assert PAIR.threshold(0.2) < score < PAIR.threshold(0.01 / 4)  # the laxest link
+
+
 def test_a_profile_meets_its_own_profile_and_not_a_strangers():
     rng, threshold = np.random.default_rng(0), PAIR.threshold(0.01)
     (side,), strangers = np.split(faces(rng, 201, kinship=0.15), [1])

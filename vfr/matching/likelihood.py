@@ -33,6 +33,7 @@ _SPREAD = 0.42
 HALF_NOISE, _ALL_NOISE = 0.1, 0.002
 # Mates whose faces are certain lie so far out, give or take this share: days and years differ.
 _MATES, _SESSIONS = 9.0, 0.3
+_RESEMBLING = 3.0  # a standard score that is too low for a link by itself
 _FOLLOWING = 1.8  # times further for faces that follow on, and share their day, lens and light
 # Until a cohort of more than so many shows otherwise, people are taken to be this much more alike
 # than the embedder's makers found, as those of one age, ancestry or room are.
@@ -62,7 +63,10 @@ class LikelihoodRatio(Calibrator):
             near, far = (self._wholes(own, cohort) for own in (ours, theirs))
             near, far = (np.where(own < _PROBABLY_MATES, own, np.nan) for own in (near, far))
             shared = (_kinship(near, far, prior) + _kinship(far, near, prior.T).T) / 2
-        standard = _beyond(ours.best(rows, theirs), shared)
+        # A face that could be anybody's needs more than its looks, however alike those are.
+        is_junk = self._are_junk(ours)[:, None] | self._are_junk(theirs)
+        most = np.where(is_junk, _RESEMBLING, np.inf)
+        standard = _beyond(ours.best(np.minimum(rows, most), theirs), shared)
         # Two profiles may match by chance, but not where both people's good faces differ.
         shortfall = (np.clip(mean - rows, 0, mean) / deviation)[wholes]
         return _rarity(np.maximum(standard, 0)) - shortfall**2 / 2
@@ -94,8 +98,11 @@ class LikelihoodRatio(Calibrator):
         return replace(self, is_average=True)
 
     def is_unrecognisable(self, template: Template) -> bool:
-        """Whether it matches junk as well as the published threshold asks of a mate."""
-        return bool(np.linalg.norm(self._junk_scores(Models.of([template]))[0]) >= _PUBLISHED)
+        return bool(self._are_junk(Models.of([template]))[0])
+
+    def _are_junk(self, models: Models) -> Floats:
+        """Whether each row matches junk as well as the published threshold asks of a mate."""
+        return np.linalg.norm(self._junk_scores(models), axis=1) >= _PUBLISHED
 
     def _wholes(self, ours: Models, theirs: Models) -> Floats:
         return self._standard(ours, theirs)[np.ix_(ours.firsts, theirs.firsts)]
