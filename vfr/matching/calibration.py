@@ -25,6 +25,7 @@ class Calibrator(ABC):
 
     bears_pose: ClassVar[bool] = False  # whether a face still matches itself once it has turned
     steady: ClassVar[float] = 4.0  # the log odds that an unbroken track can be counted on to keep
+    unsteady: ClassVar[float] = 1.0  # and one that turns
     # The nominal chance that a face joins a stranger's group in an index.
     grouping_rate: ClassVar[float] = 0.01
 

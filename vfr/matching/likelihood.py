@@ -52,6 +52,7 @@ class LikelihoodRatio(Calibrator):
     bears_pose: ClassVar[bool] = True
     grouping_rate: ClassVar[float] = 0.05
     steady: ClassVar[float] = 2.25  # a blur or a profile says nothing, and must not split a track
+    unsteady: ClassVar[float] = 2.17
 
     def compare(self, ours: Models, theirs: Models, cohort: Models | None = None) -> Floats:
         rows, wholes = self._standard(ours, theirs), np.ix_(ours.firsts, theirs.firsts)

@@ -121,21 +121,27 @@ class Linker:
     def main_subject(self, clusters: Sequence[Cluster], size: tuple[int, int]) -> list[Cluster]:
         """The most prominent cluster, then those that are probably the same person."""
         ranked = sorted(clusters, key=lambda each: -each.prominence(size))
-        subject, threshold = ranked[:1], self.calibrator.threshold(_SAME_SUBJECT)
+        subject, rest = ranked[:1], ranked[1:]
         # To LBP a turned head is another person, yet a clip mostly stays with its subject.
-        for each in ranked[1:] if self.one_person or not self.calibrator.bears_pose else ():
+        while rest and (self.one_person or not self.calibrator.bears_pose):
             so_far = united(subject)
-            ours, theirs = Models.of([so_far.template]), Models.of([each.template])
-            # It may lie only a little further from them than their own frames do.
-            spread = closeness(np.linalg.norm([ours.wholes[0], theirs.wholes[0]], axis=1).min())
-            nearness = closeness(ours.directions[0] @ theirs.directions[0])
-            is_near = nearness >= np.minimum(spread, _STEADY) - _SLACK
-            is_alike = self.one_person or (
-                is_near and self.calibrator.compare(ours, theirs).item() >= threshold
-            )
-            if is_alike and 2 * each.side >= so_far.side and not each.overlaps(so_far):
-                subject.append(each)
+            rest = [e for e in rest if 2 * e.side >= ranked[0].side and not e.overlaps(so_far)]
+            scores = self._as_subject(so_far, rest) if rest else np.array([-np.inf])
+            if scores.max() == -np.inf:
+                break
+            subject.append(rest.pop(scores.argmax()))
         return subject
+
+    def _as_subject(self, subject: Cluster, others: Sequence[Cluster]) -> Floats:
+        """Each one's score, or minus infinity if it is too unlike them."""
+        ours, theirs = Models.of([subject.template]), Models.of([each.template for each in others])
+        scores = self.calibrator.compare(ours, theirs)[0]
+        # It may lie only a little further from them than their own frames do.
+        spread = np.minimum(*(np.linalg.norm(own.wholes, axis=1) for own in (ours, theirs)))
+        nearness = closeness(theirs.directions[theirs.firsts] @ ours.directions[0])
+        is_near = nearness >= np.minimum(closeness(spread), _STEADY) - _SLACK
+        is_alike = is_near & (scores >= self.calibrator.threshold(_SAME_SUBJECT))
+        return np.where(is_alike | self.one_person, scores, -np.inf)
 
 
 def united(clusters: Sequence[Cluster]) -> Cluster:

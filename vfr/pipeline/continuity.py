@@ -35,8 +35,9 @@ class Continuity:
         self.template: Template | None = None  # of the accepted samples
         self.doubted: list[Sample] = []  # since the last of those
         self.is_broken = False  # whether its picture has jumped since then
+        self._has_jumped = False
         self._context: Floats | None = None
-        self._evidence, self._usual, self._admitted = 0.0, _DROP / 3, 0
+        self._evidence, self._usual, self._admitted = 0.0, verifier.unsteady, 0
         self._glimpses: deque[tuple[float, Floats]] = deque(maxlen=512)  # since it
         self._steps: Jumps = earlier._steps if earlier else Jumps(_JUMP)
 
@@ -49,7 +50,12 @@ class Continuity:
         # Boxes jitter and faces move, so a change counts only if it shows in both places.
         views = now.glimpse, glimpsed(now.frame, before.face).glimpse
         step = min(float(np.linalg.norm(each - before.glimpse)) for each in views)
-        return self._steps.is_jump(step)
+        had_jumped, self._has_jumped = self._has_jumped, self._steps.is_jump(step)
+        if had_jumped and self._has_jumped and not self._verifier.bears_pose:
+            # Two in a row are the start of a turn, in which nothing matches.
+            self.is_broken, self._evidence = False, 0.0
+            return False
+        return self._has_jumped
 
     def admit(self, sample: Sample, *, is_back: bool) -> list[Sample]:
         """The samples that are now taken to be this person's, in order.

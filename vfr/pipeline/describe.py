@@ -20,6 +20,7 @@ class Verifier(Protocol):
 
     bears_pose: ClassVar[bool]
     steady: ClassVar[float]
+    unsteady: ClassVar[float]
 
     def is_unrecognisable(self, template: Template) -> bool: ...
 
