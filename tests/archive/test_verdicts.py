@@ -70,3 +70,14 @@ def test_a_face_is_named_in_its_file_only_if_a_search_by_that_name_finds_it(inde
         settle(tables, [one], index.gallery.recipe().linker.calibrator)
     named = {place for place, each in listed(index).items() if each.name == "bob"}
     assert named == listed(index, "bob").keys() == {RIGHT}
+
+
+def test_a_poor_face_that_stays_is_listed_but_neither_joins_others_nor_teaches(index):
+    carol = track_of(index, listed(index)[C])
+    tiny = replace(carol, face_size=10, end=carol.start + 4)
+    (poor,) = plant(index, "far.mp4", tiny)
+    with index.file.database.writing() as tables:
+        settle(tables, [poor], index.gallery.recipe().linker.calibrator, offer=True)
+    assert {each.id: len(each.files) for each in index.unknowns()}[poor] == 1
+    assert index.correct("confirm", poor, name="bob").found == ()
+    assert C not in listed(index, "bob")

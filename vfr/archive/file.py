@@ -19,7 +19,7 @@ from vfr.store.database import Database
 from vfr.store.index import FORMAT, Kept, Tables
 
 # Stored with the groups. Raise it when the same tracks would give a group another row.
-_GROUPING_VERSION = 2
+_GROUPING_VERSION = 3
 
 
 class IndexFile:

@@ -42,7 +42,7 @@ class GroupRow(NamedTuple):
     tracks: int
     seconds: float
     weight: float
-    is_poor: bool  # so it is judged by itself, but neither listed nor joined
+    is_poor: bool  # so it is judged by itself, and neither joins others nor teaches
     cover: str  # the key of its best track
 
 

@@ -34,6 +34,8 @@ _LIKELY = 1000
 _SHORTLIST = 256
 # A batch's templates, and its scores against the gallery's, each stay under this many values.
 _MOST_VALUES = 1_000_000
+# However poor a face is, somebody who is in view for so many seconds is worth a name.
+_NOTICED = 3.0
 _NOTHING, _NAMINGS = Said(), ("is", "kept", "kept alone")
 
 
@@ -95,8 +97,8 @@ class Naming:
         return set().union(*self._shown(groups))
 
     def is_listed(self, group: GroupRow) -> bool:
-        """A poor face is not worth a group, unless a user has made it one."""
-        return not group.is_poor or self.said_of(group.key).is_placed
+        """A poor face is not worth a group, unless it stays or a user has made it one."""
+        return not group.is_poor or group.seconds >= _NOTICED or self.said_of(group.key).is_placed
 
     def is_sure(self, group: GroupRow, times: float = 1) -> bool:
         """Whether its match passes, if wrong results may be so many `times` as common."""

@@ -21,8 +21,6 @@ from vfr.vectors import unit
 
 # Frames of one clip share their light and lens, so together they weigh no more than a good photo.
 _MOST_OF_A_CLIP = 1.0
-# However poor a face is, somebody who is in view for so many seconds is worth a name.
-_NOTICED = 3.0
 # Groups stay merged as an index grows, so a young one is held to the standard of so many.
 _GROWN = 100
 _TEMPLATES_AT_HAND = 4096
@@ -49,7 +47,7 @@ def settle(
         template = pooled([_as_one(each.template, calibrator) for each in clusters])
         weight, seconds = template.weight, sum(_seconds(each.tracks) for each in clusters)
         is_poor = weight < HALF_NOISE or all(map(flaw, clusters))
-        is_poor = (is_poor or calibrator.is_unrecognisable(template)) and seconds < _NOTICED
+        is_poor = is_poor or calibrator.is_unrecognisable(template)
         _, cover = max((track.weight, id) for own in clips for track, id in own.items())
         row = GroupRow(key, len(members), seconds, weight, is_poor, cover)
         tables.set_group(row, template, sketches_of(template.mean), offer=offer)
