@@ -21,7 +21,10 @@ def show_erasure(plan: Erasure) -> None:
         warn(f"Warning: {each}")
 
 
-def warn_of_rest(erasure: Erasure) -> None:
+def warn_of_rest(erasure: Erasure, meant: int = 0) -> None:
+    """The first so many of its people were `meant` to go."""
+    if faceless := erasure.people[meant:]:
+        warn(f"Note: also erased from the gallery, which had no other face: {some(faceless)}")
     if left := [each.id for file in erasure.doubtful for each in file.appearances]:
         warn(f"Note: doubtful matches were left, for 'vfr unknowns erase': {some(left, 50)}")
     for each in erasure.unreached:

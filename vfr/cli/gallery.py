@@ -92,7 +92,7 @@ def remove(
         erasure = archive.remove(person, **more)
         tracks, files = counted(erasure.tracks, "track"), counted(len(erasure.files), "file")
         say(f"Erased {person}, and {tracks} in {files} from {archive.path}.")
-        warn_of_rest(erasure)
+        warn_of_rest(erasure, meant=1)
         return
     store.remove(person)
     say(f"Erased {person}.")

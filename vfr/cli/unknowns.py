@@ -183,7 +183,10 @@ def history(as_json: bool, **files: Any) -> None:
     for each in corrections if as_json else ():
         print_json(each.to_json())
     if not as_json:
-        rows = ((e.number, (e.time and time.ctime(e.time)) or "", e.tracks, e) for e in corrections)
+        rows = (
+            (each.number, (each.time and time.ctime(each.time)) or "", each.tracks or "", each)
+            for each in corrections
+        )
         print_table(("Number>", "When", "Tracks>", "Said"), rows)
 
 
