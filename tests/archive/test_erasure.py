@@ -80,6 +80,34 @@ def test_the_face_is_left_in_no_neighbours_portrait_or_crop(index, enrolled):
     assert ("both.png", 0, False) in listed(index) and listed(index, "carol").keys() >= found
 
 
+@pytest.mark.parametrize("enrolled", ["from the index", "from the photo"])
+def test_an_erasure_takes_no_more_of_other_crops_than_their_bystanders(index, enrolled):
+    image = picture((CAROL, 1, 110, 120, 1.2), (22, 1, 206, 120, 1.2))
+    image[80:170, 170:245, 0] //= 3
+    index.add(photo := write_photo(Path("both.png"), image))
+    if enrolled == "from the index":
+        index.enroll(photo, "carol", face=1)
+    else:
+        vfr.enroll(photo, name="carol", face=1)
+
+    def crops(name):
+        with closing(sqlite3.connect(index.gallery.path)) as file:
+            query = "SELECT jpeg FROM crops, sources s, people p WHERE source = s.id "
+            return [e for (e,) in file.execute(f"{query} AND person = p.id AND name = ?", [name])]
+
+    alone, (before,) = crops("alice"), crops("carol")
+    index.gallery.remove("bob")
+    (after,) = crops("carol")
+    assert crops("alice") == alone and redness(before) > 0.02 and redness(after) == 0
+    old, new = (cv2.imdecode(np.frombuffer(each, np.uint8), 0) for each in (before, after))
+    assert cv2.absdiff(old, new)[:, : len(old) // 2].max() < 10
+
+
+def test_it_says_who_has_left_the_gallery_with_the_faces(index):
+    index.enroll(group := index.unknowns()[0].id, "carol")
+    assert "no other face: carol" in run("unknowns", "erase", group, "--yes").stderr
+
+
 def test_somebody_whose_enrolment_was_undone_can_still_be_forgotten(index):
     vfr.enroll(write_photo(Path("a.png"), scene(CAROL, 1)[0]), name="Carol Vega")
     index.undo()

@@ -11,6 +11,7 @@ import numpy as np
 from vfr.errors import require
 from vfr.features.augmentation import augment
 from vfr.features.templates import condition
+from vfr.gallery.margins import bystanders
 from vfr.gallery.recipe import Recipe
 from vfr.matching.linking import Cluster, united
 from vfr.media import Pace, open_clip
@@ -21,6 +22,7 @@ from vfr.pipeline.crop import from_snapshot, to_snapshot
 from vfr.progress import Progress, ignore
 from vfr.records import ALL, Box, ClipInfo, FaceSet, Floats, Snapshot, Span
 from vfr.results import Choice
+from vfr.store.gallery import Bystander
 from vfr.timecode import Time, Timebase, seconds_of
 from vfr.vectors import unit
 from vfr.wording import clock
@@ -76,6 +78,7 @@ class MainSubject:
     choices: tuple[Choice, ...]  # everybody in it
     face: int  # the subject's number among those
     is_clear: bool  # whether nobody else could as well be meant
+    bystanders: tuple[Bystander, ...]
 
 
 def main_subject(
@@ -104,11 +107,13 @@ def main_subject(
     rivalry = max((each.prominence(size) for each in rivals), default=0)
     is_clear = face is not None or rivalry <= _RIVAL * own.prominence(size)
     samples = [sample for track in own.tracks for sample in track.samples]
-    snapshots = tuple(to_snapshot(each.crop, each.time) for each in most_varied(samples, most))
+    chosen = {each: to_snapshot(each.crop, each.time) for each in most_varied(samples, most)}
+    crops = {track: [chosen[e] for e in track.samples if e in chosen] for track in own.tracks}
+    snapshots, beside = tuple(chosen.values()), bystanders(crops, footage.tracks)
     vectors = vectors_of(snapshots, recipe, is_photo=footage.info.is_photo)
     choices = tuple(_choice(number, each[0]) for number, each in enumerate(people, start=1))
     number = people.index(subject) + 1 if subject else 0
-    return MainSubject(footage.info, own, snapshots, vectors, choices, number, is_clear)
+    return MainSubject(footage.info, own, snapshots, vectors, choices, number, is_clear, beside)
 
 
 def _pace(path: Path, span: Span, faces: int) -> Pace:

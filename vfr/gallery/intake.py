@@ -34,7 +34,6 @@ class Entry:
     snapshots: Sequence[Snapshot]
     vectors: EnrolledVectors | None
     is_clear: bool = True  # who its subject is
-    has_others: bool = False  # who may show in its crops' margins
 
 
 def source_of(content: str, path: Path, is_photo: bool, recipe: Recipe) -> Source:
@@ -86,8 +85,8 @@ def read_clips(
         )
         result = Enrolment(*clips[place], "added", damage, faces, len(subject.choices) - 1)
         result = replace(result, choices=choices)
-        found = subject.snapshots, subject.vectors, subject.is_clear
-        entry = Entry(place, source, *found, _has_others(subject))
+        source = replace(source, bystanders=subject.bystanders)
+        entry = Entry(place, source, subject.snapshots, subject.vectors, subject.is_clear)
         return replace(result, status="partial") if damage else result, entry
 
     announced([path for _, path in clips], progress)
@@ -102,13 +101,6 @@ def read_clips(
             progress(result.source, 1)
         file.seek(0)
         yield results, (unpack(Entry, file.read(size)) for size in sizes)
-
-
-def _has_others(subject: MainSubject) -> bool:
-    """In a video they may have come near at any time."""
-    own = subject.choices[subject.face - 1]
-    others = (each for each in subject.choices if each is not own)
-    return any(own.box.is_near(each.box) or not subject.info.is_photo for each in others)
 
 
 def _too_poor(subject: MainSubject, recipe: Recipe) -> str | None:
@@ -142,7 +134,7 @@ def add_entries(
         name = owners[entry.source.fingerprint] = spellings.get(result.name, result.name)
         person = people[name] = people.get(name) or tables.add_person(name)
         source = sources[entry.place] = tables.add_source(
-            person, entry.source, entry.snapshots, change, has_others=entry.has_others
+            person, entry.source, entry.snapshots, change
         )
         store_vectors(tables, source, entry.vectors)
         added.append(

@@ -7,9 +7,10 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
+import msgspec
 import numpy as np
 
 from vfr.errors import StoreError
@@ -21,7 +22,9 @@ from vfr.store.database import Format
 from vfr.store.packing import as_npy
 
 _IN_USE = "sources JOIN people ON person = people.id WHERE NOT is_shelved"
-Flag = Literal["has_others", "is_shelved", "is_anchor"]
+Flag = Literal["is_shelved", "is_anchor"]
+# A crop's time; how far right and down another face is from its own, and that one's size, in faces.
+Bystander = tuple[float, ...]
 
 
 class Identity(NamedTuple):
@@ -42,6 +45,7 @@ class Source:
     path: str
     is_photo: bool
     detector: str  # the one that placed the faces in its crops
+    bystanders: tuple[Bystander, ...] | None = None  # in their margins, if that is known
 
 
 class Held(NamedTuple):
@@ -143,24 +147,20 @@ class Tables(Connection):
 
     def sources(self, person: int | None = None) -> dict[int, Source]:
         """A person's that are in use, or else all that there are."""
-        query = "SELECT sources.id, fingerprint, path, is_photo, detector FROM "
+        query = "SELECT sources.id, fingerprint, path, is_photo, detector, bystanders FROM "
         query += "sources" if person is None else f"{_IN_USE} AND root = {person:d}"
-        return {id: Source(*columns) for id, *columns in self.execute(f"{query} ORDER BY 1")}
+        rows = self.execute(f"{query} ORDER BY 1")
+        return {id: replace(Source(*own), bystanders=_bystanders(text)) for id, *own, text in rows}
 
     def held(self) -> list[Held]:
         query = "SELECT id, person, fingerprint, change, is_shelved FROM sources ORDER BY id"
         return list(map(Held._make, self.execute(query)))
 
     def add_source(
-        self,
-        person: int,
-        source: Source,
-        snapshots: Sequence[Snapshot],
-        change: str | None = None,
-        *,
-        has_others: bool = False,
+        self, person: int, source: Source, snapshots: Sequence[Snapshot], change: str | None = None
     ) -> int:
-        number = self.put("sources", None, person, *astuple(source), change, has_others, 0, 0)
+        *columns, bystanders = astuple(source)
+        number = self.put("sources", None, person, *columns, change, json.dumps(bystanders), 0, 0)
         self.add_crops(number, snapshots)
         return number
 
@@ -183,7 +183,9 @@ class Tables(Connection):
         rows = self.execute(f"{query} (SELECT value FROM json_each(?))", [lengths])
         return [source for source, jpeg in rows if jpeg in jpegs]
 
-    def set_snapshots(self, source: int, snapshots: Sequence[Snapshot]) -> None:
+    def set_private(self, source: int, snapshots: Sequence[Snapshot]) -> None:
+        """Replace its crops by these, which show nobody else."""
+        self.execute("UPDATE sources SET bystanders = '[]' WHERE id = ?", [source])
         self.execute(f"DELETE FROM {self.schema}.crops WHERE source = ?", [source])
         self.add_crops(source, snapshots)
 
@@ -236,3 +238,13 @@ FORMAT = Format(
     Tables,
     made_by="vfr enroll",
 )
+
+
+def _bystanders(text: Any) -> tuple[Bystander, ...] | None:
+    try:
+        return _BYSTANDERS.decode(text)
+    except (TypeError, msgspec.DecodeError) as error:
+        raise DamageError("a source's bystanders cannot be read") from error
+
+
+_BYSTANDERS = msgspec.json.Decoder(tuple[tuple[float, float, float, float], ...] | None)

@@ -65,8 +65,9 @@ class Tables(CorrectionTables):
     def as_now(self, member: Member) -> Member:
         return self._members("track = ?", member.row)[0]
 
-    def during(self, clip: int, start: float, end: float) -> list[Member]:
-        return self._members("clip = ? AND start <= ? AND seen >= ?", clip, end, start)
+    def during(self, clip: int, start: float, end: float, slack: float = 0) -> list[Member]:
+        condition = "clip = ? AND start <= ? AND seen >= ?"
+        return self._members(condition, clip, end + slack, start - slack)
 
     def _members(self, condition: str, *values: object) -> list[Member]:
         query = f"SELECT track, clip, key, home, grp, said FROM members WHERE {condition}"

@@ -1,6 +1,7 @@
 """Naming faces of an index enrols some of their crops. Those are used while the faces keep it."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from vfr.archive.intake.condense import faces_to_enrol
@@ -8,6 +9,7 @@ from vfr.archive.intake.groups import key_of
 from vfr.gallery import Gallery
 from vfr.gallery.history import Sources
 from vfr.gallery.intake import source_of
+from vfr.gallery.margins import UNSEEN, bystanders
 from vfr.gallery.recipe import Recipe
 from vfr.matching.said import Said
 from vfr.records import Snapshot
@@ -25,9 +27,12 @@ def sources_of(tables: Tables, members: Iterable[Member], origin: str, recipe: R
     sources: dict[Source, Sequence[Snapshot]] = {}
     for own in sorted(by_clip, key=lambda own: (-len(own), own[0].key)):
         paths = tables.paths(clip := own[0].clip)
-        if paths and (faces := faces_to_enrol(tables.kept(own), recipe)):
+        if paths and (faces := faces_to_enrol(kept := tables.kept(own), recipe)):
             content = f"{origin}/{key_of(' '.join(each.key for each in own))}"
             source = source_of(content, paths[0], tables.info(clip).is_photo, recipe)
+            if any(kept.values()):  # of a portrait, the time is not known
+                near = {m for e in faces for m in tables.during(clip, e.time, e.time, UNSEEN)}
+                source = replace(source, bystanders=bystanders(kept, tables.tracks([*near])))
             sources[source] = faces[:1] if source.is_photo else faces
         if len(sources) == _SOURCES:
             break

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from vfr.archive.intake.groups import key_of, settle
-from vfr.gallery.erasure import portrait_without_margin
+from vfr.gallery.margins import portrait_without_margin
 from vfr.matching.calibration import Calibrator
 from vfr.pipeline.trails import Trails
 from vfr.records import Track
