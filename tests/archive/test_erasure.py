@@ -103,6 +103,13 @@ def test_an_erasure_takes_no_more_of_other_crops_than_their_bystanders(index, en
     assert cv2.absdiff(old, new)[:, : len(old) // 2].max() < 10
 
 
+def test_crops_from_a_skim_do_not_claim_to_have_no_bystanders(index):
+    index.add(clip := write_clip(Path("long.mp4"), scene(CAROL, 3)), shortest=2)
+    index.enroll(clip, "carol")
+    with index.gallery._database.reading() as tables:
+        assert [each.bystanders for each in tables.sources().values()] == [(), (), None]
+
+
 def test_it_says_who_has_left_the_gallery_with_the_faces(index):
     index.enroll(group := index.unknowns()[0].id, "carol")
     assert "no other face: carol" in run("unknowns", "erase", group, "--yes").stderr

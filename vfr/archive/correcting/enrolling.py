@@ -12,6 +12,7 @@ from vfr.gallery.intake import source_of
 from vfr.gallery.margins import UNSEEN, bystanders
 from vfr.gallery.recipe import Recipe
 from vfr.matching.said import Said
+from vfr.media.sampling import SHORTEST
 from vfr.records import Snapshot
 from vfr.store.gallery import Source
 from vfr.store.index import Member, Tables
@@ -30,7 +31,8 @@ def sources_of(tables: Tables, members: Iterable[Member], origin: str, recipe: R
         if paths and (faces := faces_to_enrol(kept := tables.kept(own), recipe)):
             content = f"{origin}/{key_of(' '.join(each.key for each in own))}"
             source = source_of(content, paths[0], tables.info(clip).is_photo, recipe)
-            if any(kept.values()):  # of a portrait, the time is not known
+            # A portrait has no time, and a skim may have missed anybody.
+            if any(kept.values()) and tables.is_as_fine(clip, SHORTEST):
                 near = {m for e in faces for m in tables.during(clip, e.time, e.time, UNSEEN)}
                 source = replace(source, bystanders=bystanders(kept, tables.tracks([*near])))
             sources[source] = faces[:1] if source.is_photo else faces
