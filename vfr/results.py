@@ -69,6 +69,12 @@ class Appearance:
         """The greatest side that its box has, in source pixels."""
         return float(self.trajectory[:, 3:].prod(axis=1).max() ** 0.5)
 
+    def indexed(self, id: str, group: str | None, confirmed: bool) -> Appearance:
+        """As an index has it. A listing makes very many, and this is quicker than `replace`."""
+        own = object.__new__(Appearance)
+        vars(own).update(vars(self), id=id, group=group, confirmed=confirmed)
+        return own
+
     def box_at(self, time: float) -> Box:
         """Where the face is at `time`, interpolated between the frames examined."""
         return Box(*boxes_at(self.trajectory, time).tolist())

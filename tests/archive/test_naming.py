@@ -36,6 +36,7 @@ def sure(rates, sizes):
         corrected=list,
     )
     naming = Naming(tables, MATCHER, {})
+    naming.matches(list(rows.values()))  # all at once is quicker
     return [naming.is_sure(row) for row in rows.values()]
 
 

@@ -5,9 +5,9 @@ time, so it holds the share of wrong results in an answer.
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import batched, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from vfr.matching.linking import Cluster
 from vfr.matching.matcher import Matcher
 from vfr.records import Template
 from vfr.results import Candidate, Reason
+
+_BATCH = 64
 
 
 class Match(NamedTuple):
@@ -130,6 +132,16 @@ def judged(cluster: Cluster, matcher: Matcher, policy: Policy, length: float | N
     ranked = tuple(sorted(shown, key=lambda each: each.name != decision.name))
     reason = Reason.NO_MATCH if decision.name == "" else decision.reason
     return replace(decision, candidates=ranked, reason=reason)
+
+
+def confirmed(people: Mapping[Cluster, int], matcher: Matcher) -> dict[Cluster, Decision]:
+    """On tracks of which a user has said who they are, many at a time."""
+    decisions = {}
+    for own in batched(people, _BATCH, strict=False):
+        for each, scores in zip(own, matcher.calibrated([e.template for e in own]), strict=True):
+            said = (Candidate(matcher.names[people[each]], float(scores[people[each]]), 1.0),)
+            decisions[each] = Decision(said, said, None, math.inf)
+    return decisions
 
 
 def candidate(match: Match, matcher: Matcher) -> Candidate:

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -49,11 +50,21 @@ class GroupRow(NamedTuple):
 class Tables(CorrectionTables):
     """Groups go by their keys."""
 
+    @cached_property
+    def _groups(self) -> dict[str, GroupRow]:
+        """Those that have been read, as a correction asks for each several times."""
+        return {}
+
     def count_tracks(self) -> int:
         return self.value("SELECT count(*) FROM members")
 
     def members(self, column: Literal["clip", "key", "home", "grp"], value: object) -> list[Member]:
         return self._members(f"{column} = ?", value)
+
+    def members_among(self, clips: Iterable[int], groups: Iterable[str]) -> list[Member]:
+        among = "IN (SELECT value FROM json_each(?))"
+        values = json.dumps([*clips]), json.dumps([*groups])
+        return self._members(f"clip {among} AND +grp {among}", *values)
 
     def concerned(self, corrections: Collection[int]) -> list[Member]:
         """The tracks on which any of these falls."""
@@ -146,8 +157,10 @@ class Tables(CorrectionTables):
         self.add_crops(row, crops)
 
     def group(self, key: str) -> GroupRow | None:
-        found = self.execute(f"SELECT {_GROUP_COLUMNS} FROM groups WHERE key = ?", [key]).fetchone()
-        return found and _group(found)
+        if key not in self._groups:
+            for found in self.execute(f"SELECT {_GROUP_COLUMNS} FROM groups WHERE key = ?", [key]):
+                self._groups[key] = _group(found)
+        return self._groups.get(key)
 
     def groups(self) -> Iterator[GroupRow]:
         """Longest in view first. Photos last no time, so there the number of them decides."""
@@ -173,11 +186,13 @@ class Tables(CorrectionTables):
         query = "SELECT id, max(pending, ?) FROM groups WHERE key = ?"
         known = self.execute(query, [offer, group.key]).fetchone()
         number = self.put("groups", *known or (None, 2 * offer), *group)
+        self._groups.pop(group.key, None)
         self.put("sketches", number, checksum(short), short)
         self.put("templates", number, checksum(whole), whole)
 
     def remove_group(self, key: str) -> None:
         self.execute("DELETE FROM groups WHERE key = ?", [key])
+        self._groups.pop(key, None)
 
     def join_groups(self, key: str, into: str) -> None:
         self.execute("UPDATE members SET home = ? WHERE home = ?", [into, key])
@@ -198,8 +213,12 @@ class Tables(CorrectionTables):
         return keys, np.concatenate(blocks) if blocks else np.empty((0, 0), np.float32)
 
     def templates(self, groups: Iterable[str]) -> list[Template]:
-        query = "SELECT crc, template FROM templates JOIN groups ON grp = id WHERE key = ?"
-        return [_template(self.row(query, each)[0]) for each in groups]
+        query = """SELECT crc, template FROM json_each(?) own
+            CROSS JOIN groups ON groups.key = own.value CROSS JOIN templates ON grp = groups.id"""
+        rows = self.rows(query, json.dumps(keys := list(groups)))
+        if len(rows) != len(keys):
+            raise DamageError("a group's template is missing")
+        return [_template(stored) for (stored,) in rows]
 
     def sample(self, count: int) -> list[str]:
         """Groups as good as at random, since keys are hashes, yet the same each time."""

@@ -1,9 +1,9 @@
 """An index's appearances with their names: by file, by person and by group."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import batched, compress, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +11,11 @@ import numpy as np
 from vfr.archive.asking.naming import Naming
 from vfr.archive.intake.places import placed
 from vfr.errors import NotFoundError
-from vfr.matching.assignment import Assignment, Decision, Policy, exclusive, flaw, shared
+from vfr.matching.assignment import Assignment, Decision, exclusive, flaw, shared
 from vfr.matching.linking import Cluster
 from vfr.matching.said import Said
 from vfr.matching.timeline import appearance, identification, runs
-from vfr.matching.verdicts import Verdict, keeping
+from vfr.matching.verdicts import Verdict, confirmed, keeping
 from vfr.records import Track
 from vfr.results import Appearance, Group, Identification, Reason
 from vfr.store.index import GroupRow, Member, Tables
@@ -23,7 +23,7 @@ from vfr.vectors import evenly, unit
 
 APPEARANCE = "a-"  # starts an appearance's id, which is otherwise the key of its first track
 FILE_ID = 16  # characters of its fingerprint
-_PORTRAITS = 24
+_PORTRAITS, _CLIPS_AT_ONCE = 24, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +61,7 @@ class Entry:
 class _Part(NamedTuple):
     """What the tracks of one appearance have in common."""
 
+    clip: int
     group: str
     said: Said
     stray: int | None  # the person whom they match, if that is not their group's
@@ -76,17 +77,28 @@ class Catalogue:
         """The appearances of these tracks, clip by clip. Without `named` nothing is searched."""
         naming, ordered = self.naming, sorted(members, key=lambda each: each.clip)
         tracks = self.tables.tracks(ordered)
-        rows = {key: naming.row(key) for key in {each.group for each in ordered}}
-        naming.shown(list(rows.values()))  # all at once is quicker
-        shown = {key for key, row in rows.items() if naming.shown([row])}
+        rows = list(map(naming.row, {each.group for each in ordered}))
+        shown = {row.key for row in compress(rows, naming.each_shown(rows))}
         tried = [track for e, track in zip(ordered, tracks, strict=True) if e.group in shown]
         matched = dict(zip(tried, naming.enrolled(tried), strict=True))
-        faces = zip(ordered, tracks, map(matched.get, tracks), strict=True)
-        for _, own in groupby(faces, key=lambda face: face[0].clip):
-            yield from self._entries(own, rows, named)
+        faces, parts = dict(zip(tracks, ordered, strict=True)), defaultdict(list)
+        for track, member in faces.items():
+            said, own = naming.said(member.said), matched.get(track)
+            is_stray = own is not None and self._is_stray(own, said, naming.row(member.group))
+            parts[_Part(member.clip, member.group, said, own if is_stray else None)].append(track)
+        clusters = {Cluster(tuple(tracks)): part for part, tracks in parts.items()}
+        decisions = self._decisions(clusters) if named else dict.fromkeys(clusters, Decision())
+        for _, pairs in groupby(clusters.items(), key=lambda pair: pair[1].clip):
+            yield from self._entries(dict(pairs), decisions, faces, matched, named)
 
-    def of_clip(self, clip: int, *, named: bool = True) -> list[Entry]:
-        return list(self.entries(self.tables.members("clip", clip), named=named))
+    def of_clip(self, clip: int) -> list[Entry]:
+        return list(self.entries(self.tables.members("clip", clip)))
+
+    def of_clips(self, clips: Iterable[int]) -> Iterator[tuple[int, list[Entry]]]:
+        for own in batched(clips, _CLIPS_AT_ONCE, strict=False):
+            found = list(self.entries(e for clip in own for e in self.tables.members("clip", clip)))
+            by_clip = {clip: list(entries) for clip, entries in groupby(found, lambda e: e.clip)}
+            yield from ((clip, by_clip.get(clip, [])) for clip in own)
 
     def of_groups(
         self, keys: Iterable[str], *, named: bool = True, clip: int | None = None
@@ -97,19 +109,15 @@ class Catalogue:
         own, wanted = [each for each in own if clip in (None, each.clip)], {e.key for e in rows}
         people = naming.shown(rows) if named else ()
         if rivals := {row.key for each in people for row in naming.candidates(each)} - wanted:
-            clips = {each.clip for each in own}
-            own += [e for at in clips for e in tables.members("clip", at) if e.group in rivals]
+            own += tables.members_among({each.clip for each in own}, rivals)
         return [each for each in self.entries(own, named=named) if each.group in wanted]
 
     def of_person(self, person: int, *, likely: bool) -> list[Entry]:
         """The surest first."""
-        name, keys = (
-            self.naming.names[person],
-            (each.key for each in self.naming.candidates(person)),
-        )
+        name, rows = self.naming.names[person], self.naming.candidates(person)
         found = [
             each.as_likely()
-            for each in self.of_groups(keys)
+            for each in self.of_groups(row.key for row in rows)
             if each.appearance.name == name or (likely and each.likely == name)
             if not each.is_hidden
         ]
@@ -167,38 +175,31 @@ class Catalogue:
 
     def _entries(
         self,
-        faces: Iterable[tuple[Member, Track, int | None]],
-        rows: dict[str, GroupRow],
+        clusters: Mapping[Cluster, _Part],
+        decisions: Mapping[Cluster, Decision],
+        members: Mapping[Track, Member],
+        matched: Mapping[Track, int | None],
         named: bool,
     ) -> Iterator[Entry]:
-        """Of one clip. Each face comes with whom it matches by itself."""
-        naming, parts, members = self.naming, defaultdict[_Part, list[Track]](list), {}
-        matched: dict[Track, str | None] = {}
-        for member, track, own in faces:
-            members[track], matched[track] = member, None if own is None else naming.names[own]
-            said = naming.said(member.said)
-            is_stray = own is not None and self._is_stray(own, said, rows[member.group])
-            parts[_Part(member.group, said, own if is_stray else None)].append(track)
-        clusters = {Cluster(tuple(tracks)): part for part, tracks in parts.items()}
-        decide: Callable[..., Decision] = self._decision if named else lambda *_: Decision()
-        decisions = {each: decide(each, part, rows[part.group]) for each, part in clusters.items()}
+        """Of one clip. A track has `matched` somebody if it does so by itself."""
+        naming, claims, rest = self.naming, list[Assignment](), list[Assignment]()
         kept = {each: naming.kept(part.said) if named else None for each, part in clusters.items()}
-        assignments = [
-            Assignment(track, each, shared(keeping(decision, kept[each]), track, matched[track]))
-            for each, decision in decisions.items()
-            for track in each.tracks
-        ]
+        for cluster, name in kept.items():
+            decision = keeping(decisions[cluster], name)
+            for track in cluster.tracks:
+                own = None if (at := matched.get(track)) is None else naming.names[at]
+                each = Assignment(track, cluster, shared(decision, track, own))
+                (claims if decision.name else rest).append(each)
         if naming.matcher:
-            assignments.sort(key=lambda each: (-each.decision.log_odds, -each.track.weight))
-            assignments = list(exclusive(assignments, naming.matcher))
-        for run in runs(assignments, by_cluster=True):
-            part, own_members = clusters[run[0].cluster], tuple(members[each.track] for each in run)
-            row, name = rows[part.group], kept[cluster := run[0].cluster]
+            claims.sort(key=lambda each: (-each.decision.log_odds, -each.track.weight))
+            rest += exclusive(claims, naming.matcher)
+        for run in runs(rest, by_cluster=True):
+            name, row = kept[cluster := run[0].cluster], naming.row(clusters[cluster].group)
             verdict = naming.verdict(row) if named else Verdict()
             if name and {decisions[cluster].name, *(e.decision.name for e in run)} != {name}:
                 run = [replace(each, decision=keeping(each.decision, name)) for each in run]
                 verdict = replace(verdict, is_doubted=True)
-            yield self._entry(run, own_members, row, verdict)
+            yield self._entry(run, tuple(members[each.track] for each in run), row, verdict)
 
     def _is_stray(self, person: int, said: Said, group: GroupRow) -> bool:
         """A group can hold a wrong face: one that by itself is somebody else."""
@@ -209,12 +210,15 @@ class Catalogue:
             return person != match.person and person not in match.enrolled
         return person != match.person or not match.is_clear
 
-    def _decision(self, cluster: Cluster, part: _Part, group: GroupRow) -> Decision:
-        naming, person = self.naming, part.said.person
-        if naming.matcher is None:
-            return Decision()
-        if person is not None:
-            return naming.judged(replace(cluster, labels={person: True}), naming.matcher, Policy())
+    def _decisions(self, clusters: Mapping[Cluster, _Part]) -> dict[Cluster, Decision]:
+        if (matcher := self.naming.matcher) is None:
+            return dict.fromkeys(clusters, Decision())
+        people = {e: at for e, part in clusters.items() if (at := part.said.person) is not None}
+        known = confirmed(people, matcher)
+        return {e: known.get(e) or self._decision(e, part) for e, part in clusters.items()}
+
+    def _decision(self, cluster: Cluster, part: _Part) -> Decision:
+        naming, group = self.naming, self.naming.row(part.group)
         if part.stray is not None:
             others = dict.fromkeys(naming.said_of(group.key).others, False)
             decision = naming.by_itself(replace(cluster, labels=others), part.stray)
@@ -234,17 +238,13 @@ class Catalogue:
         row: GroupRow,
         verdict: Verdict,
     ) -> Entry:
-        decision = max(run, key=lambda each: each.track.weight).decision
+        decision = (max(run, key=lambda each: each.track.weight) if run[1:] else run[0]).decision
         group = row.key if self.naming.is_listed(row) else None
         # A mirror image is in its person's group, and must not make a stranger of them.
         is_twin = decision.reason is Reason.TOO_CLOSE and bool(verdict.name)
         stranger = APPEARANCE + members[0].key if is_twin else row.key
-        shown = replace(
-            appearance(run, decision.name or f"unknown {stranger}"),
-            id=APPEARANCE + members[0].key,
-            group=group,
-            confirmed=decision.log_odds == np.inf,
-        )
+        shown = appearance(run, decision.name or f"unknown {stranger}")
+        shown = shown.indexed(APPEARANCE + members[0].key, group, decision.log_odds == np.inf)
         is_likely = decision.candidates and not decision.name and (verdict.name or verdict.likely)
         likely = decision.candidates[0].name if is_likely else None
         is_hidden = bool(self.naming.said_of(row.key).hidden)

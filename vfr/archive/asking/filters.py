@@ -73,13 +73,16 @@ def everybody(catalogue: Catalogue, wanted: Filter, *, likely: bool) -> list[Ide
     query = None if replace(wanted, files=None) == Filter() else "some appearances"
     if wanted.clips is None:
         catalogue.naming.match_all()
-    for clip in catalogue.tables.clips() if wanted.clips is None else wanted.clips:
-        entries = [each for each in catalogue.of_clip(clip) if not each.is_hidden]
-        entries = [each.as_likely() if likely else each for each in entries]
+    clips = catalogue.tables.clips() if wanted.clips is None else wanted.clips
+    for clip, found in catalogue.of_clips(clips):
+        entries = [each.as_likely() if likely else each for each in found if not each.is_hidden]
         entries, seconds = wanted.apply(catalogue, entries), defaultdict[str, float](float)
         for each in entries:
             seconds[each.appearance.label] += each.appearance.end - each.appearance.start
-        entries.sort(key=lambda each: (-seconds[each.appearance.label], -each.appearance.face_size))
+        most = max(seconds.values(), default=0)
+        longest = (each for each in entries if seconds[each.appearance.label] == most)
+        first = max(longest, key=lambda each: each.appearance.face_size, default=None)
+        entries.sort(key=lambda each: each is not first)
         results += catalogue.files(clip, entries, query) if entries or not query else ()
     return sorted(results, key=lambda result: result.source)
 

@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import batched
 
 import numpy as np
 
@@ -56,7 +57,6 @@ class Naming:
         self._matches: dict[str, Match] = {}
         self._found: dict[int, tuple[list[GroupRow], float]] = {}
         self._verdicts: dict[str, Verdict] = {}
-        self._rows: dict[str, GroupRow] = {}
         self.said = cache(partial(Said.of, statements=statements))
         self._said: dict[str, Said] = {}
         self._everybody: dict[int, list[GroupRow]] | None = None  # by whom they may show
@@ -70,15 +70,16 @@ class Naming:
         return None if said.kept is None or said.person is not None else self.names[said.kept]
 
     def row(self, key: str) -> GroupRow:
-        if (row := self._rows.get(key) or self._tables.group(key)) is None:
+        if (row := self._tables.group(key)) is None:
             raise DamageError("a group is missing")
-        return self._rows.setdefault(key, row)
+        return row
 
     def matches(self, groups: Sequence[GroupRow]) -> list[Match]:
         assert self.matcher is not None
-        missing = [each for each in groups if each.key not in self._matches]
-        for own in self._batches(missing):
-            self._match(own, self.matcher)
+        if missing := [each for each in groups if each.key not in self._matches]:
+            step = max(_MOST_VALUES // max(self._taught.templates.models.means.shape), 1)
+            for own in batched(missing, step, strict=False):
+                self._match(own, self.matcher)
         return [self._matches[each.key] for each in groups]
 
     def verdict(self, group: GroupRow) -> Verdict:
@@ -94,7 +95,15 @@ class Naming:
 
     def shown(self, groups: Sequence[GroupRow]) -> set[int]:
         """The people whom any of these may show."""
-        return set().union(*self._shown(groups))
+        return set().union(*self.each_shown(groups))
+
+    def each_shown(self, groups: Sequence[GroupRow]) -> list[set[int]]:
+        if self.matcher is None:
+            return [set() for _ in groups]
+        return [
+            {*e.enrolled, *[e.person] * (e.rate <= self._rate), *self._named.get(group.key, ())}
+            for group, e in zip(groups, self.matches(groups), strict=True)
+        ]
 
     def is_listed(self, group: GroupRow) -> bool:
         """A poor face is not worth a group, unless it stays or a user has made it one."""
@@ -113,7 +122,7 @@ class Naming:
     def match_all(self) -> list[GroupRow]:
         """Every group, longest first. For many people, this is quicker than their searches."""
         groups, self._everybody = list(self._tables.groups()), defaultdict(list)
-        for group, people in zip(groups, self._shown(groups), strict=True):
+        for group, people in zip(groups, self.each_shown(groups), strict=True):
             for person in people:
                 self._everybody[person].append(group)
         return groups
@@ -133,13 +142,13 @@ class Naming:
         """On some tracks of a group that look like `person`, whoever the group is."""
         assert self.matcher is not None
         results = max(self._search(person)[1], len(cluster.tracks))
-        return self.judged(cluster, self.matcher, Policy(self._allowed(person, results, False)))
+        return self._judged(cluster, self.matcher, Policy(self._allowed(person, results, False)))
 
     def of_face(self, track: Track) -> Decision:
         """On a face from outside the index."""
         if self.matcher is None:
             return Decision()
-        return self.judged(Cluster((track,)), self.matcher, Policy(self._rate))
+        return self._judged(Cluster((track,)), self.matcher, Policy(self._rate))
 
     def enrolled(self, tracks: Sequence[Track]) -> list[int | None]:
         """Whom each track by itself matches best in the gallery, if it matches anybody."""
@@ -148,7 +157,7 @@ class Naming:
         found = by_themselves(tracks, self.matcher, self._rate)
         return [None if person < 0 else person for person in found]
 
-    def judged(self, cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
+    def _judged(self, cluster: Cluster, matcher: Matcher, policy: Policy) -> Decision:
         # The scorer has not seen what was confirmed.
         length = self._vector_length if matcher is self.matcher else None
         return judged(cluster, matcher, policy, length)
@@ -160,10 +169,6 @@ class Naming:
         surer = [row for row, match in zip(rows, others, strict=True) if match.score > own.score]
         holders = [row.key for row in surer if self.verdict(row).name == name]
         return self._tables.tracks_beside(group.key, holders) if holders else 0
-
-    def _batches[Item](self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-        step = max(_MOST_VALUES // max(self._taught.templates.models.means.shape), 1)
-        return (items[start : start + step] for start in range(0, len(items), step))
 
     def _decided(self, group: GroupRow, gallery: Matcher) -> Decision:
         (match,), said = self.matches([group]), self.said_of(group.key)
@@ -178,7 +183,7 @@ class Naming:
             sure = self._allowed(match.person, group.tracks, match.is_taught)
             others, policy = said.others, Policy(self._rate if self.is_sure(group) else sure)
         cluster = Cluster((pooled,), dict.fromkeys(others, False))
-        return self.judged(cluster, self._taught if match.is_taught else gallery, policy)
+        return self._judged(cluster, self._taught if match.is_taught else gallery, policy)
 
     def _allowed(self, person: int, results: float, is_taught: bool) -> float:
         """The rate at which an answer with so many tracks holds its share of wrong ones.
@@ -201,14 +206,6 @@ class Naming:
             self._found[person] = groups, discoveries(own, self._tracks, self._rate)
         return self._found[person]
 
-    def _shown(self, groups: Sequence[GroupRow]) -> Iterator[set[int]]:
-        if self.matcher is None:
-            yield from (set() for _ in groups)
-            return
-        for group, match in zip(groups, self.matches(groups), strict=True):
-            matched = [match.person] * (match.rate <= self._rate)
-            yield {*match.enrolled, *matched, *self._named.get(group.key, ())}
-
     def _shortlist(self, person: int) -> list[GroupRow]:
         if self._everybody is not None:
             return self._everybody[person]
@@ -219,7 +216,7 @@ class Naming:
             queue = np.argsort(-(directions @ own.T).max(axis=1))
         for start in range(0, len(keys), _SHORTLIST):
             batch = [self.row(keys[at]) for at in queue[start : start + _SHORTLIST]]
-            passed = np.flatnonzero([person in each for each in self._shown(batch)])
+            passed = np.flatnonzero([person in each for each in self.each_shown(batch)])
             found |= {batch[at].key: batch[at] for at in passed}
             if not len(passed):
                 break

@@ -56,7 +56,7 @@ def correct(
             history.gallery = gallery = gallery.within(tables)
         enrolments = gallery.history.enrol(name, sources, token)
     number = history.record(Statement(kind, history.keys_of(name), group, token), members)
-    renew_sources(tables, gallery, history.recipe, tables.concerned([number]))
+    renew_sources(tables, gallery, history.recipe, map(tables.as_now, members))
     if lost := min(set(catalogue.naming.names) - set(gallery.names()), default=None):
         raise StoreError(f"{lost} is known only by these faces; undo that naming, or rename them")
     found, doubted = effects.settled(history, number)

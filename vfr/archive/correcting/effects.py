@@ -64,10 +64,10 @@ class Effects:
         """By track, in the watched groups where a name can rest on more than a user's word."""
         naming, tables = catalogue.naming, catalogue.tables
         rows = list(filter(None, map(tables.group, sorted(self._watched))))
-        naming.shown(rows)  # all at once is quicker
+        people = {row.key: own for row, own in zip(rows, naming.each_shown(rows), strict=True)}
 
         def is_open(key: str) -> bool:
             return any(naming.said(each.said).person is None for each in tables.members("grp", key))
 
-        keys = (e.key for e in rows if e.key in self._own or (naming.shown([e]) and is_open(e.key)))
+        keys = (key for key, own in people.items() if key in self._own or (own and is_open(key)))
         return {member.row: each for each in catalogue.of_groups(keys) for member in each.members}
