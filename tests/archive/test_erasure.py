@@ -16,6 +16,7 @@ from tests.clips import write_photo
 from tests.command import run
 from tests.faces import scene as picture
 from vfr.demo import write_clip
+from vfr.store.connection import Connection
 
 
 def test_it_shows_first_and_spares_a_doubtful_match(index, look_alike):  # noqa: F811
@@ -108,6 +109,23 @@ def test_crops_from_a_skim_do_not_claim_to_have_no_bystanders(index):
     index.enroll(clip, "carol")
     with index.gallery._database.reading() as tables:
         assert [each.bystanders for each in tables.sources().values()] == [(), (), None]
+
+
+def test_the_file_is_rewritten_or_else_a_note_says_so(index, monkeypatch):
+    """SQLite zeroes a deleted row, but now and then it has left a copy where the row once was."""
+    index.remove("alice")
+    with closing(sqlite3.connect(index.path)) as file:
+        assert file.execute("PRAGMA freelist_count").fetchone() == (0,)
+    execute = Connection.execute
+
+    def failing(self, sql, *values):
+        if sql == "VACUUM":
+            raise sqlite3.OperationalError("database or disk is full")
+        return execute(self, sql, *values)
+
+    monkeypatch.setattr(Connection, "execute", failing)
+    result = run("gallery", "remove", "bob", "--index", index.path, "--yes")
+    assert result.exit_code == 0 and "index.vfrx could not be rewritten" in result.stderr
 
 
 def test_it_says_who_has_left_the_gallery_with_the_faces(index):

@@ -13,8 +13,9 @@ from urllib.parse import quote
 from vfr.errors import NotFoundError, StoreError, notify
 from vfr.store.connection import Connection, DamageError, error_code
 
-# Changes stay in memory up to this many pages, so readers are shut out only while they are written.
-_SPILL_PAGES = 65_536
+# Changes stay in memory up to this many KiB, so readers are shut out only while they are written.
+_SPILL = 262_144
+_CACHE = 16_384  # KiB of pages at hand
 # In bytes. Of a larger file, a change checks only the rows that it reads.
 _QUICK_TO_CHECK = _SLOW_TO_MIGRATE = 50_000_000
 _READ_ONLY = sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM
@@ -35,6 +36,7 @@ class Format[Tables: Connection]:
     migrations: Sequence[Callable[[Connection], None]]  # from version 1 to 2, 2 to 3...
     tables: type[Tables]
     made_by: str  # the command that creates one
+    page_size: int = 4096  # which an existing file gets when it is next compacted
 
     @property
     def version(self) -> int:
@@ -109,19 +111,25 @@ class Database[Tables: Connection]:
                 return self
         with suppress(_ReadOnlyError), self._explaining():
             host.execute("ATTACH ? AS attached", [f"{_uri(self._state()[0])}?mode=rw"])
-            host.execute(f"PRAGMA attached.cache_spill = {_SPILL_PAGES}")
+            host.execute(f"PRAGMA attached.cache_spill = -{_SPILL}")
             # Were it read first, this program and another writer could wait for each other.
             host.execute("DELETE FROM attached.settings WHERE 0")
         return _Attached(self.path, self.format, self.format.tables(host, self.path))
 
     def compact(self) -> None:
-        """Rewrite the file without its free space. Deleted rows are already zeroed."""
-        with suppress(StoreError), self._connected() as connection:
-            connection.execute("VACUUM")
+        """Rewrite the file. Deleted rows are zeroed, but not the places that they moved from."""
+        try:
+            with self._connected() as connection:
+                connection.execute("VACUUM")
+        except StoreError:
+            notify(
+                f"{self.path} could not be rewritten, so traces of what was deleted may be in it "
+                "until the next erasure or rebuild; check the disk's free space"
+            )
 
     @contextmanager
     def _transaction(self, connection: Connection, *, create: bool, check: bool) -> Iterator[bool]:
-        for pragma in ("secure_delete = ON", "foreign_keys = ON", f"cache_spill = {_SPILL_PAGES}"):
+        for pragma in ("secure_delete = ON", "foreign_keys = ON", f"cache_spill = -{_SPILL}"):
             connection.execute(f"PRAGMA {pragma}")
         connection.execute("BEGIN IMMEDIATE")
         try:
@@ -198,6 +206,7 @@ class Database[Tables: Connection]:
             ):
                 self._version(peek)
             with closing(self._connect(f"{uri}?mode=rw")) as connection:
+                connection.execute(f"PRAGMA cache_size = -{_CACHE}")
                 yield connection
 
     def _connect(self, uri: str) -> Tables:
@@ -207,6 +216,7 @@ class Database[Tables: Connection]:
         connection = self.format.tables(sqlite, self.path)
         connection.execute("PRAGMA trusted_schema = OFF")
         connection.execute("PRAGMA cell_size_check = ON")
+        connection.execute(f"PRAGMA page_size = {self.format.page_size}")
         return connection
 
     def _version(self, connection: Connection, *, required: bool = False) -> int:

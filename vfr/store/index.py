@@ -232,6 +232,7 @@ FORMAT = Format(
     [formats.index_1_to_2, formats.index_2_to_3],
     Tables,
     made_by="vfr index",
+    page_size=32_768,  # a track takes about 4 KB, and rewriting the file goes by the page
 )
 
 
