@@ -15,11 +15,12 @@ from pathlib import Path
 import click
 import numpy as np
 from measuring.edited import seconds_named, summary
-from timing.archives import add_corrections, add_strangers
+from threadpoolctl import threadpool_limits
+from timing.archives import add_corrections, add_strangers, copy_of
 
 import vfr
 from vfr.archive import Index
-from vfr.cli import options
+from vfr.cli import options, process
 from vfr.demo import make_clips
 from vfr.records import Floats, Template
 from vfr.spans import overlap
@@ -63,12 +64,16 @@ def photos(lfw: Path, recipe: str, models: Path | None, keep: Path | None) -> No
 @setup
 def scale(recipe: str, models: Path | None, keep: Path | None) -> None:
     """CPU seconds in an index of 100,000 tracks and 5,000 corrections, nearly all synthetic."""
-    index = index_in(keep, models)
-    videos, probes = make_clips(index.path.with_name("demo"))
-    vfr.enroll(videos, index.gallery, recipe=recipe)
-    index.add([videos, *probes])
-    add_strangers(index, 100_000, 5000)
-    add_corrections(index, 100, 4900)
+    if not (made := index_in(keep, models)).exists():
+        videos, probes = make_clips(made.path.with_name("demo"))
+        vfr.enroll(videos, made.gallery, recipe=recipe)
+        made.add([videos, *probes])
+        add_strangers(made, 100_000, 5000)
+        add_corrections(made, 100, 4900)
+    index = copy_of(made, index_in(None, models))
+    # As the command line and the server run. Idle threads that spin would count as work.
+    process.set_up()
+    threadpool_limits(1)
     (one, other), name = index.unknowns(2), index.gallery.names()[0]
     seen = one.files[0].appearances[0].id or ""
     for label, job in {
