@@ -173,6 +173,21 @@ def test_a_corrupt_gallery_is_right_or_refused(gallery):
     assert refused > 100
 
 
+def test_a_cache_that_is_being_written_does_not_fail_a_removal(gallery, tmp_path, monkeypatch):
+    monkeypatch.setenv("VFR_CACHE", str(tmp_path))
+    cache_folder().mkdir()
+    rmdir = os.rmdir
+
+    def too_late(*args, **options):
+        (cache_folder() / "entry").touch()
+        rmdir(*args, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "rmdir", too_late)
+        result = run("gallery", "remove", "bo", "--gallery", gallery.path, "--yes")
+    assert result.exit_code == 0 and "may still hold faces" in result.stderr
+
+
 def test_removal_leaves_no_trace(gallery, small, tmp_path):
     def pieces(blobs):
         return [blob[at : at + 32] for (blob,) in blobs for at in range(700, len(blob) - 32, 997)]

@@ -4,6 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from vfr.errors import notify
+
 
 def cache_folder() -> Path:
     """Under `VFR_CACHE`, or else the user's cache folder."""
@@ -14,5 +16,6 @@ def cache_folder() -> Path:
 
 def clear_cache() -> None:
     """Entries do not say whom they show, so forgetting anyone means forgetting all."""
-    if cache_folder().exists():
-        shutil.rmtree(cache_folder())
+    shutil.rmtree(folder := cache_folder(), ignore_errors=True)
+    if os.path.lexists(folder):  # an evaluation may be writing to it
+        notify(f"the cache {folder} is in use or protected, and may still hold faces; delete it")
