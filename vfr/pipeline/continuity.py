@@ -37,7 +37,7 @@ class Continuity:
         self.is_broken = False  # whether its picture has jumped since then
         self._has_jumped = False
         self._context: Floats | None = None
-        self._evidence, self._usual, self._admitted = 0.0, verifier.unsteady, 0
+        self._evidence, self._usual, self._last_odds = 0.0, verifier.unsteady, SAME
         self._glimpses: deque[tuple[float, Floats]] = deque(maxlen=512)  # since it
         self._steps: Jumps = earlier._steps if earlier else Jumps(_JUMP)
 
@@ -51,8 +51,8 @@ class Continuity:
         views = now.glimpse, glimpsed(now.frame, before.face).glimpse
         step = min(float(np.linalg.norm(each - before.glimpse)) for each in views)
         had_jumped, self._has_jumped = self._has_jumped, self._steps.is_jump(step)
-        if had_jumped and self._has_jumped and not self._verifier.bears_pose:
-            # Two in a row are the start of a turn, in which nothing matches.
+        if had_jumped and self._has_jumped and self._usual + 1 < self._verifier.steady:
+            # In an unsteady track, two in a row are the start of a turn, where nothing matches.
             self.is_broken, self._evidence = False, 0.0
             return False
         return self._has_jumped
@@ -65,9 +65,9 @@ class Continuity:
         self.doubted.append(sample)
         if self.template:
             odds = self._verifier.verify(sample.template, self.template)
-            # After a jump it must do as well as in a steadier track, or at first as in any.
-            usual = min(self._usual + self.is_broken, steady := self._verifier.steady)
-            usual = steady if self.is_broken and self._admitted == 1 else usual
+            # After a jump it must do as well as in the steadiest track, unless it was turning.
+            steady = self._verifier.steady
+            usual = steady if self.is_broken and self._last_odds >= SAME else self._usual
             against = (SAME if is_back else 2 * usual - _DROP) - odds
             if self._context is not None and sample.context is not None:
                 alike = likeness([self._context, sample.context])
@@ -77,9 +77,10 @@ class Continuity:
             if self._evidence > 0:
                 return []
             self._usual = min(max(self._usual, (self._usual + odds) / 2), steady)
+            self._last_odds = odds
         accepted, self.doubted, self._evidence = self.doubted, [], 0.0
         self.template = pooled([*filter(None, [self.template]), *(s.template for s in accepted)])
-        self._context, self.is_broken, self._admitted = sample.context, False, self._admitted + 1
+        self._context, self.is_broken = sample.context, False
         while len(self._glimpses) > 1:
             self._glimpses.popleft()
         return accepted
