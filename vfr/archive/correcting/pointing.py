@@ -62,7 +62,7 @@ def _in_clip(
             return own or entries
     if at is None and not info.is_photo:
         whose = f"nobody in {path} is a likely match" if name else f"{path} shows several faces"
-        raise NotFoundError(f"{whose}; say when with `at`")
+        raise NotFoundError(f"{whose}; say when with `at`, or give an id")
     time = seconds_of(at or 0, info.timebase)
     if not (shown := _in_view(entries, time)):
         base = info.timebase
