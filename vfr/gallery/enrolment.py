@@ -90,11 +90,8 @@ def main_subject(
 ) -> MainSubject:
     """Enrolment happens once, so it samples more densely than a probe."""
     most, linker = recipe.options.faces, recipe.linker
-    pace = _pace(path, span, most)
-    # A recipe that pauses between samples finds them dear, so a finer pace gives it no more.
-    sparseness = 1 / 3 / (pace.sparseness if recipe.options.pause else 1)
-    how: Any = {"keep": most, "keep_in_all": 8 * most, "sparseness": sparseness, "span": span}
-    footage = examine(path, recipe.front_end, pace=pace, progress=progress, **how)
+    how: Any = {"keep": most, "keep_in_all": 8 * most, "sparseness": 1 / 3, "span": span}
+    footage = examine(path, recipe.front_end, pace=_pace(path, span), progress=progress, **how)
     clusters, size = linker.link(footage.tracks), footage.info.size
     subject = linker.main_subject(clusters, size)
     people = [subject] * bool(subject) + [[each] for each in clusters if each not in subject]
@@ -116,10 +113,10 @@ def main_subject(
     return MainSubject(footage.info, own, snapshots, vectors, choices, number, is_clear, beside)
 
 
-def _pace(path: Path, span: Span, faces: int) -> Pace:
-    """Fine enough for a short clip to give so many faces."""
+def _pace(path: Path, span: Span) -> Pace:
+    """Fine enough to give a short clip as many faces as a long one."""
     seconds = min(span[1], open_clip(path).expected_duration or math.inf) - span[0]
-    return Pace(min(max(2 * seconds / faces, SHORTEST / 5), SHORTEST))
+    return Pace(min(max(seconds / 16, SHORTEST / 5), SHORTEST))
 
 
 def _is_somebody_else(cluster: Cluster, subject: Cluster, recipe: Recipe) -> bool:
