@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from tests.matching.made import JUNK, PAIR, faces, like, models
+from tests.matching.made import JUNK, PAIR, SIZE, faces, like, models
 from vfr.features.templates import pooled
 from vfr.matching.likelihood import log_ratio
 from vfr.matching.models import Models
@@ -119,3 +119,13 @@ def test_profiles_that_match_do_not_outweigh_good_faces_that_differ():
     ]
     alone, beside = (PAIR.compare(*(Models.of([t]) for t in two)).item() for two in (sides, whole))
     assert beside < PAIR.threshold(0.01) < alone
+
+
+def test_a_few_enrolled_look_alikes_are_held_to_a_stricter_standard():
+    ann, bob, cy, kin, own = np.eye(SIZE)[2:7]
+    family = unit(np.array([ann, bob, cy]) + 0.6 * kin)
+    # Each probe is as like the first of its gallery, and nothing like the others.
+    unrelated = margins([0.4 * ann + np.sqrt(0.84) * own], [ann, bob, cy])
+    share = 0.4 / (family[0] @ ann)
+    related = margins([share * ann + np.sqrt(1 - share**2) * own], family)
+    assert related[0, 0] < unrelated[0, 0] - 1

@@ -7,6 +7,7 @@ docs/unknown.md has the formulas.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -78,6 +79,11 @@ class LikelihoodRatio(Calibrator):
         likeness = templates.likeness(self._wholes)
         likeness = np.where(likeness < _MATES, likeness, np.nan)  # not one person under two names
         shared = _kinship(scores[:, templates.peers], likeness, self.kinship)
+        # A few people may miss a probe's kin by chance, so the claimed person's own count too.
+        own = _kinship(likeness, likeness, self.kinship, np.vecdot)
+        shared += (
+            np.maximum(own - shared, 0) * _PRIOR_PEOPLE / (_PRIOR_PEOPLE + templates.people - 1)
+        )
         return _rarity(_beyond(scores, shared))
 
     def verify(self, ours: Template, theirs: Template) -> float:
@@ -166,15 +172,20 @@ def _beyond(scores: Floats, shared: Floats) -> Floats:
     return (scores - shared) / np.hypot(1, _SPREAD * shared)
 
 
-def _kinship(ours: Floats, theirs: Floats, prior: Floats | float) -> Floats:
+def _kinship(
+    ours: Floats,
+    theirs: Floats,
+    prior: Floats | float,
+    pair: Callable[[Floats, Floats], Floats] = np.inner,
+) -> Floats:
     """What each of ours would score against a stranger who is like each of theirs.
 
     Both are given by their scores against one cohort, with NaN to leave a member out. This is
-    adaptive T-norm.
+    adaptive T-norm or, where they are one and are `pair`ed by rows, Z-norm.
     """
-    weights = np.nan_to_num(np.exp(np.clip(theirs, 0, _PROBABLY_MATES) / _NEARNESS)).T
-    total = np.nan_to_num(np.minimum(ours, _PROBABLY_MATES)) @ weights + _PRIOR_PEOPLE * prior
-    return np.maximum(total / (np.isfinite(ours) @ weights + _PRIOR_PEOPLE), 0)
+    weights = np.nan_to_num(np.exp(np.clip(theirs, 0, _PROBABLY_MATES) / _NEARNESS))
+    total = pair(np.nan_to_num(np.minimum(ours, _PROBABLY_MATES)), weights) + _PRIOR_PEOPLE * prior
+    return np.maximum(total / (pair(np.isfinite(ours), weights) + _PRIOR_PEOPLE), 0)
 
 
 def _rarity(standard: Floats) -> Floats:

@@ -22,7 +22,7 @@ from vfr.vectors import unit
 # Frames of one clip share their light and lens, so together they weigh no more than a good photo.
 _MOST_OF_A_CLIP = 1.0
 # Groups stay merged as an index grows, so a young one is held to the standard of so many.
-_GROWN = 100
+_GROWN = 500
 _TEMPLATES_AT_HAND = 4096
 
 
