@@ -6,6 +6,7 @@ python scripts/benchmark_archive.py scale --models DIR
 """
 
 import json
+import os
 import tempfile
 import time
 from collections import Counter
@@ -39,6 +40,7 @@ def main() -> None:
 
 def index_in(keep: Path | None, models: Path | None) -> Index:
     folder = keep or Path(click.get_current_context().with_resource(tempfile.TemporaryDirectory()))
+    os.environ["VFR_CACHE"] = str(folder / "cache")  # as an erasure empties it
     return Index(folder / "index.vfrx", folder / "gallery.vfr", models)
 
 
