@@ -1,3 +1,4 @@
+import hashlib
 import os
 
 import pytest
@@ -7,6 +8,7 @@ from threadpoolctl import threadpool_limits
 import vfr
 from tests.shared import ARCFACE
 from vfr.demo import make_clips
+from vfr.detectors import haar
 
 # No test reaches the real hub. The client reads this once, at its import.
 os.environ["HF_HUB_OFFLINE"] = "1"
@@ -24,6 +26,23 @@ def own_environment(tmp_path_factory):
         patch.setenv("OPENBLAS_NUM_THREADS", "1")  # for SciPy's copy, which loads later
         patch.setenv("VFR_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def each_picture_scanned_once():
+    """Tests show the cascade the same made-up frames again and again, and it is slow."""
+    detect, seen = haar._detect, {}
+
+    def remembered(grey, *arguments, **how):
+        picture = hashlib.sha256(grey.tobytes()).digest(), grey.shape
+        key = haar._CASCADES, picture, repr((arguments, how))
+        if key not in seen:
+            seen[key] = detect(grey, *arguments, **how)
+        return list(seen[key])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(haar, "_detect", remembered)
         yield
 
 
