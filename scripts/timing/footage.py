@@ -1,4 +1,4 @@
-"""`identify` beside the decoder, the last release and the usual loops."""
+"""`identify` beside the decoder and the usual loops."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,7 +36,7 @@ def real(inputs: Inputs, sface: Path | None) -> Rows:
         for path in (vfr.Gallery(inputs.casts).recipe().feature.verified_path(), sface)
     )
     yield (
-        *("Video", "Decode alone", "0.1.0", "Now", "Against 0.1.0", "Of decode speed"),
+        *("Video", "Decode alone", "`identify`", "Of decode speed"),
         *("Cores busy", "Serial", "Embeddings a minute", "With SFace, expected"),
     )
     videos = inputs.edited | {
@@ -46,12 +46,9 @@ def real(inputs: Inputs, sface: Path | None) -> Rows:
     for name, video in videos.items():
         repeats, minutes = 3 if video == inputs.crowd else 1, frame_times(video)[-1] / 60
         decode, now = decoding(video), identify(inputs, video, repeats=repeats)
-        words = "identify", video, "--gallery", inputs.old_gallery
-        old = None if video == inputs.grainy else command(*words, tree=inputs.release).seconds
         more = theirs and now.embeddings * (theirs - ours) / (now.cpu / now.seconds)
         yield (
-            *(name, f"{decode:.1f} s", old and f"{old:.1f} s", f"{now.seconds:.1f} s"),
-            *(old and f"{old / now.seconds:.1f}×", f"{decode / now.seconds:.0%}"),
+            *(name, f"{decode:.1f} s", f"{now.seconds:.1f} s", f"{decode / now.seconds:.0%}"),
             *(f"{now.cpu / now.seconds:.2f} of {cores()}", f"{now.seconds - now.parallel:.2f} s"),
             *(round(now.embeddings / minutes), more and f"{now.seconds + more:.1f} s"),
         )

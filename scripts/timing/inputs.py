@@ -1,10 +1,7 @@
 """All that the benchmark runs on. Each is made once, and kept in the working folder."""
 
 import compileall
-import io
 import shutil
-import subprocess
-import tarfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,7 +13,7 @@ from timing.videos import Videos
 from vfr.demo import make_clips
 
 RECIPES = "classic", "neural"
-_RELEASE, _ROOT = "170639e", Path(__file__).parents[2]
+_ROOT = Path(__file__).parents[2]
 
 
 class Inputs:
@@ -30,12 +27,8 @@ class Inputs:
         self.easy, self.long = (videos.get("clean", "480p", each) for each in (60, 600))
         self.photo = min((data / "images/lfw/probe").glob("*/*"))
         self.people = self._made("people", lambda path: _gather(data, path))
-        self.release = self._made("release", _unpack_release)
-        # As after `pip install`.
-        for tree in (_ROOT, self.release):
-            compileall.compile_dir(tree / "vfr", quiet=1)
-        self.galleries = {recipe: self._gallery(recipe, recipe) for recipe in RECIPES}
-        self.old_gallery = self._gallery("release", "neural", self.release)
+        compileall.compile_dir(_ROOT / "vfr", quiet=1)  # as after `pip install`
+        self.galleries = {recipe: self._gallery(recipe) for recipe in RECIPES}
         self.casts = self._made("casts.vfr", lambda path: self._casts(edited, path))
         self.many = self._made("many.vfr", lambda p: enlarged(self.galleries["neural"], p, 10_000))
         self.archive = self._made("archive", self._archive)
@@ -46,9 +39,9 @@ class Inputs:
             draft.rename(path)
         return path
 
-    def _gallery(self, name: str, recipe: str, tree: Path | None = None) -> Path:
+    def _gallery(self, recipe: str) -> Path:
         words = "enroll", self.people, "--recipe", recipe, "--models", self.models, "--gallery"
-        return self._made(f"{name}.vfr", lambda path: command(*words, path, tree=tree))
+        return self._made(f"{recipe}.vfr", lambda path: command(*words, path))
 
     def _casts(self, edited: Path, path: Path) -> None:
         for people in sorted(edited.glob("*/people")):
@@ -72,9 +65,3 @@ def _gather(data: Path, folder: Path) -> None:
     talkers = [min(each.iterdir()) for each in sorted((data / "video/grid").iterdir())]
     for clip in talkers + sorted((data / "video/chokepoint_walk").glob("*/near.mp4"))[:15]:
         shutil.copyfile(clip, folder / f"{clip.parent.name}{clip.suffix}")
-
-
-def _unpack_release(folder: Path) -> None:
-    packed = subprocess.check_output(["git", "-C", _ROOT, "archive", _RELEASE, "vfr"])
-    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        archive.extractall(folder)

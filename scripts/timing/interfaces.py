@@ -41,7 +41,7 @@ def commands(inputs: Inputs) -> Rows:
         "`identify`, 26 s of friends_a": ("identify", clip),
         "with `--report --csv --timeline`": (
             *("identify", clip, "--report", out / "a.html"),
-            *("--csv", out / "a.csv", "--timeline", out / "a.xml"),
+            *("--csv", out / "a.csv", "--timeline", out / "a.fcpxml"),
         ),
         "with `--annotate`": ("identify", clip, *annotated),
         "`index`, the same": ("index", clip, *index),
@@ -54,8 +54,6 @@ def commands(inputs: Inputs) -> Rows:
         "`gallery rebuild`": ("gallery", "rebuild"),
     }.items():
         yield label, command(*words, "--gallery", gallery)
-    words = "identify", clip, "--gallery", inputs.old_gallery, "--annotate", out / "old.mp4"
-    yield "`identify --annotate` in 0.1.0", f"{command(*words, tree=inputs.release).seconds:.1f} s"
     words = "--gallery", out / "new.vfr", "--models", inputs.models
     yield "`enroll`, 25 clips of 1 to 3 s", command("enroll", inputs.people, *words)
     many = "--gallery", shutil.copy(inputs.many, out)

@@ -5,7 +5,6 @@ import os
 import resource
 import subprocess
 import sys
-from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
@@ -30,7 +29,7 @@ if sys.argv[1] == "identify":
     process.set_up()
     from vfr import features, identifier
     count(features.Embedding, "describe", lambda _, __, patches: faces.append(len(patches)))
-    count(identifier._Piece, "examined", lambda at, *_: times.extend([at, time.perf_counter()]))
+    count(identifier, "_examined", lambda at, *_: times.extend([at, time.perf_counter()]))
 atexit.register(report)
 main()
 """
@@ -47,17 +46,17 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
 
 
-def command(*words: object, repeats: int = 1, tree: Path | None = None) -> Cost:
-    """The median of `repeats` runs. With `tree`, of the vfr whose source is there."""
-    costs, code = [], "from vfr.cli import main; main()" if tree else _MEASURED
+def command(*words: object, repeats: int = 1) -> Cost:
+    """The median of `repeats` runs."""
+    costs = []
     environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
     for _ in range(repeats):
         start, before = perf_counter(), _cpu()
-        line = [sys.executable, "-c", code, *map(str, words)]
-        done = subprocess.run(line, cwd=tree, env=environment, capture_output=True, text=True)
+        line = [sys.executable, "-c", _MEASURED, *map(str, words)]
+        done = subprocess.run(line, env=environment, capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stderr)
-        more = [] if tree else json.loads(done.stderr.splitlines()[-1])
+        more = json.loads(done.stderr.splitlines()[-1])
         costs.append(Cost(perf_counter() - start, _cpu() - before, *more))
     return sorted(costs)[len(costs) // 2]
 
