@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 from weakref import WeakSet
 
 import cv2
-import numpy as np
 
 from vfr.records import Box, Image
 
@@ -55,13 +54,12 @@ def cut_square(image: Image, square: Box, size: int) -> Image:
     """A square of `image` at `size` pixels. Edge pixels stand in for what lies outside."""
     left, top, side = round(square.x), round(square.y), max(round(square.width), 1)
     height, width = image.shape[:2]
-    if left >= 0 and top >= 0 and left + side <= width and top + side <= height:
-        region = image[top : top + side, left : left + side]
-    else:
-        shift = np.array([[1.0, 0, -left], [0, 1, -top]])
-        region = cv2.warpAffine(
-            image, shift, (side, side), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
-        )
+    # A square that is wholly outside shows what it would if it just touched the edge.
+    left, top = min(max(left, 1 - side), width - 1), min(max(top, 1 - side), height - 1)
+    region = image[max(top, 0) : top + side, max(left, 0) : left + side]
+    if region.shape[:2] != (side, side):
+        margins = (max(n, 0) for n in (-top, top + side - height, -left, left + side - width))
+        region = cv2.copyMakeBorder(region, *margins, cv2.BORDER_REPLICATE)
     return resize(region, size, size)
 
 

@@ -17,8 +17,9 @@ from vfr.settings import Share
 
 # The network finds faces of about 10 to 300 pixels; these are the sizes that it is good at.
 _SMALL, _LARGE = 12, 240
-# Down to this size it still hints at nearly all, which a closer look then settles.
-_TINY = 7.5
+# Down to the first size it still hints at nearly all, which a closer look then settles.
+_TINY, _ROUGH = 7.5, 5.0
+_CROWDED = 3  # times the smallest face sought: where one is smaller than that, there may be more
 _DOUBT, _HINT, _FOUND = 0.02, 0.3, 0.5  # scores
 _STRIDES, _OVERLAP = (8, 16, 32), 0.3
 _WIDTHS = {"cls": 1, "obj": 1, "bbox": 4, "kps": 10}  # of each kind of output
@@ -49,8 +50,15 @@ class YuNet(Network, Detector):
         return distinct(self._pyramid(image, smallest / size, least, _TILING))
 
     def sift(self, image: Image, smallest: float) -> list[Face]:
-        """Scan a third of the pixels, and then look closely wherever that left a doubt."""
-        coarse = max(smallest, _SMALL) / _TINY
+        """Tiny faces come in crowds, and a rough scan that finds none of them is the only one."""
+        faces = self._sifted(image, smallest, _ROUGH)
+        if any(f.score >= self.strong and f.box.side < _CROWDED * smallest for f in faces):
+            faces = distinct(faces + self._sifted(image, smallest, _TINY))
+        return faces
+
+    def _sifted(self, image: Image, smallest: float, size: float) -> list[Face]:
+        """Scan with the smallest face at `size`, and look closely wherever that left a doubt."""
+        coarse = max(smallest, _SMALL) / size
         hints = self._pyramid(image, coarse, _DOUBT, _SIFTING)
         faces = [each for each in hints if each.score >= _FOUND]
         sure = [each.box for each in faces if each.score >= self.sure]

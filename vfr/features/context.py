@@ -23,12 +23,12 @@ def context(image: Image, face: Box) -> Floats:
     """A histogram for each part, all zeros for one that is out of the picture."""
     histograms = np.zeros((len(_PARTS), _BINS, _BINS, _BINS), np.float32)
     for histogram, part in zip(histograms, _PARTS, strict=True):
-        corners = np.tile(face.centre, 2) + face.side * np.array(part)
-        left, top, right, bottom = corners.clip(0).astype(int).tolist()
+        corners = zip(face.centre * 2, part, strict=True)
+        left, top, right, bottom = (max(int(at + face.side * off), 0) for at, off in corners)
         if (region := image[top:bottom, left:right]).size:
             colours = cv2.transform(cv2.LUT(cv2.resize(region, (_SIDE, _SIDE)), _LOGS), _AXES)
-            bins = (colours * _BINS).clip(0, _BINS - 1).astype(int).reshape(-1, 3)
-            np.add.at(histogram, tuple(bins.T), 1)
+            inside = colours.clip(0, 1 - 1 / _BINS / 2)
+            histogram[:] = cv2.calcHist([inside], [0, 1, 2], None, [_BINS] * 3, [0, 1] * 3)
     return histograms
 
 

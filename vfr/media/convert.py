@@ -16,6 +16,7 @@ _HALF_OR_WHOLE = 0.75
 NEAREST_MATRIX = dict.fromkeys((8, 16, 17), 1) | dict.fromkeys((10, 11, 12, 13, 14, 15), 9)
 # FFmpeg's quick conversion darkens by a grey level, which matters only in a copy.
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_SKETCH, _ROUGH = (128, 72), Interpolation.FAST_BILINEAR
 
 
 class Converter:
@@ -36,7 +37,7 @@ class Converter:
         self._codec = stream.codec_context
         self._first_size = self._codec.width, self._codec.height
         self._first_aspect = stream.sample_aspect_ratio
-        self._reformatter = VideoReformatter()
+        self._reformatter, self._sketcher = VideoReformatter(), VideoReformatter()
         self._how = EXACT if side else None
         self.canvas = canvas
 
@@ -56,6 +57,10 @@ class Converter:
         self.canvas = canvas = self.canvas or Canvas(size, self._side)
         image = turn.image(self._colour(picture, packing, turn.size(canvas.room_for(size))))
         return Frame(canvas.letterbox(image), time, duration, canvas.zoom)
+
+    def sketch(self, picture: VideoFrame, time: float, duration: float) -> Frame:
+        """A tiny copy for next to nothing, neither upright nor in shape: enough to place a cut."""
+        return Frame(_bgr(self._sketcher, picture, _SKETCH, _ROUGH), time, duration)
 
     def _true_size(self, picture: VideoFrame, packing: Packing) -> Size:
         size, aspect = (picture.width, picture.height), self._aspect(picture)
@@ -82,16 +87,15 @@ class Converter:
     def _colour(self, picture: VideoFrame, packing: Packing, size: Size) -> Image:
         is_woven = picture.interlaced_frame and not self._is_field(picture)
         if packing == FLAT and not is_woven:
-            return self._bgr(picture, size)
-        image = self._bgr(picture, (picture.width, picture.height))
+            return _bgr(self._reformatter, picture, size, self._how)
+        image = _bgr(self._reformatter, picture, (picture.width, picture.height), self._how)
         # One field is one instant, and needs no neighbours, which sampling does not decode.
         return resized(np.ascontiguousarray(packing.view(image[:: 1 + is_woven])), size)
 
-    def _bgr(self, picture: VideoFrame, size: Size) -> Image:
-        picture.colorspace = NEAREST_MATRIX.get(picture.colorspace, picture.colorspace)
-        return self._reformatter.reformat(
-            picture, *size, "bgr24", interpolation=self._how, threads=1
-        ).to_ndarray()
+
+def _bgr(by: VideoReformatter, picture: VideoFrame, size: Size, how: Interpolation | None) -> Image:
+    picture.colorspace = NEAREST_MATRIX.get(picture.colorspace, picture.colorspace)
+    return by.reformat(picture, *size, "bgr24", interpolation=how, threads=1).to_ndarray()
 
 
 def display_turn(picture: VideoFrame) -> Turn:

@@ -39,8 +39,12 @@ class Pace:
 
     @property
     def scan(self) -> float:
-        """Between searches for new faces. With a gap on top, that is the shortest appearance."""
-        return 0.0 if self.is_skim else 0.6 * self.shortest
+        """Between searches for new faces, while the last one has left a doubt."""
+        return 0.6 * self.shortest
+
+    def is_last_chance(self, waited: float, duration: float) -> bool:
+        """Whether a whole appearance might pass, unless a frame of this `duration` is searched."""
+        return self.is_skim or waited + max(duration, self.longest_gap) > self.shortest + _ROUNDING
 
     @property
     def sparseness(self) -> float:
@@ -58,6 +62,11 @@ class Sampler:
     @property
     def longest_gap(self) -> float:
         return self.pace.longest_gap if self.pace else 0.0
+
+    @property
+    def follows_faces(self) -> bool:
+        """Whether the frames kept are close together, but have others between them."""
+        return self.pace is not None and not self.pace.is_skim
 
     @property
     def anchors(self) -> float:

@@ -20,7 +20,7 @@ from vfr.media.convert import Converter
 from vfr.media.damage import Faults
 from vfr.media.decode import Decoded, Decoder
 from vfr.media.fields import Packet
-from vfr.media.packets import frame_rate, key_near, listed_times
+from vfr.media.packets import coded_frames, frame_rate, key_near, listed_times
 from vfr.media.parts import UNSPLIT
 from vfr.media.recording import Opened, Recording
 from vfr.media.sampling import Pace, Sampler, is_before, is_over
@@ -35,6 +35,7 @@ from vfr.wording import clock
 type Pictures = Generator[tuple[Converter, Decoded]]
 type Skimming = Callable[[], Skim[list[Packet]]] | None
 
+_LATE = 0.3
 _ROUNDING = 2e-3  # of a time, in seconds
 # Seconds before its goal at which to aim a seek, in turn. A file with no index lands only near it.
 _RUN_UPS = -_ROUNDING, 1, 4, 16, 64
@@ -104,7 +105,7 @@ class Video(Clip):
                 if not key <= time < start:
                     stamp = (self.first_stamp + key - early) / (stream.time_base or 1)
                     container.seek(max(int(stamp), 0), stream=stream)
-                    pictures = container.decode(stream)
+                    pictures = _towards(stream, lambda: self.first_stamp + start)
                 frames = []
                 for picture in pictures:
                     converter.see(picture)
@@ -205,6 +206,7 @@ class Video(Clip):
 
     def _read(self, sampler: Sampler, span: Span) -> Generator[Frame]:
         frame, faults, self._keys = None, Faults(), []
+        lead_in: tuple[Frame, ...] = ()
         source = self._skimmed_from if self._skims(sampler) else self._decoded_from
         with closing(source(span[0], sampler, faults)) as pictures:
             for converter, decoded in pictures:
@@ -223,22 +225,41 @@ class Video(Clip):
                     self._keys.append(decoded.time)
                     is_key = _is_out_of_turn(self._keys)
                 is_last = not is_before(decoded.following or 0, span[1])
-                if sampler.keeps(
+                is_kept = sampler.keeps(
                     decoded.time, decoded.following, anyway=is_key or is_anchor or is_last
-                ):
-                    try:
-                        frame = converter.convert(decoded.picture, decoded.time, decoded.duration)
-                    except av.FFmpegError:
-                        faults.note_damage()
-                        continue
+                )
+                timed = decoded.picture, decoded.time, decoded.duration
+                try:
+                    if sampler.follows_faces:
+                        lead_in = (*lead_in, converter.sketch(*timed))
+                    if is_kept:
+                        frame = converter.convert(*timed)
+                except av.FFmpegError:
+                    faults.note_damage()
+                    continue
+                if is_kept:
                     self.size = converter.size
-                    yield replace(frame, is_key=is_key)
+                    yield replace(frame, is_key=is_key, lead_in=lead_in)
+                    lead_in = lead_in[-1:]
+                if is_before(end, decoded.following or 0):
+                    lead_in = ()
         if frame is None and span != ALL:
             raise MediaError(f"it has no frame from {clock(span[0])} on, or none in that range")
         if frame is None:
             raise MediaError("damaged or empty: no frame of its video can be decoded")
         self.duration = end
         self.damage = faults.report(self.duration)
+
+
+def _towards(stream: av.VideoStream, goal: Callable[[], float]) -> Iterator[av.VideoFrame]:
+    """Its pictures from here on, but none before the stamp `goal` that no other needs."""
+    packets = (each for each in container_of(stream).demux(stream) if each.size)
+    for frame in coded_frames(stream, packets):
+        stamp = math.inf if frame[0].pts is None else frame[0].pts * (stream.time_base or 0)
+        stream.codec_context.skip_frame = "NONREF" if stamp < goal() - _LATE else "DEFAULT"
+        for packet in frame:
+            yield from stream.decode(packet)
+    yield from stream.decode(None)
 
 
 def _seen(converter: Converter, pictures: Iterable[Decoded]) -> Pictures:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from vfr.media import Clip, Pace, open_clip
 from vfr.pipeline.accumulate import accumulate, thinned
-from vfr.pipeline.crop import glimpsed
 from vfr.pipeline.cuts import Cuts, Thumbnail
 from vfr.pipeline.describe import FrontEnd
 from vfr.pipeline.detect import Finder
@@ -43,8 +42,7 @@ class Chain:
         takes_all = stills or parts.exhaustive
         sparseness = 0 if takes_all else sparseness * pace.sparseness
         self._stills, self._cuts = stills, Cuts()
-        pause = None if takes_all else pace.scan
-        self._finder = finder or Finder(parts.detector, pause, stills=stills)
+        self._finder = finder or Finder(parts.detector, None if takes_all else pace, stills=stills)
         self._tracker = Tracker(0 if takes_all else parts.detector.strong)
         self._segmenter = Segmenter(parts, stills=stills, sparseness=sparseness, live=live)
         self._newest_track, self._time = 0, -math.inf
@@ -58,7 +56,7 @@ class Chain:
         self.is_cut = self._stills or self._cuts.step(before or self.picture, self.picture)
         chunks = self.flush() if self.is_cut else self._expire(self._time)
         self._time, faces = frame.time, self._finder.step(frame, expected)
-        for track, now in sorted(self._tracker.step([glimpsed(frame, f) for f in faces]).items()):
+        for track, now in sorted(self._tracker.step(faces).items()):
             earlier = self._finder.before(now.face) if track > self._newest_track else []
             self._newest_track = max(track, self._newest_track)
             for seen in [*earlier, now]:

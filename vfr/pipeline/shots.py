@@ -24,7 +24,8 @@ class _Break:
 
     span: Span
     pictures: tuple[Thumbnail, Thumbnail]
-    is_exact: bool  # the second frame is the very first of its shot
+    is_settled: bool  # otherwise the frames between them must be decoded again
+    time: float | None  # of the first frame after the cut, if it is known that there is one
 
 
 class Shots:
@@ -46,7 +47,9 @@ class Shots:
         if is_cut:
             is_next = frame.time <= before.time + before.duration + 1e-3
             is_exact = self._are_apart or frame.is_key or is_next
-            self._breaks.append(_Break(span, (then, picture), is_exact))
+            is_sketched = bool(frame.lead_in) and frame.lead_in[0].time == before.time
+            time = frame.time if is_exact else _cut_among(frame.lead_in) if is_sketched else None
+            self._breaks.append(_Break(span, (then, picture), is_exact or is_sketched, time))
         elif not self._are_apart:
             self._others[span] = is_jolt
 
@@ -55,7 +58,7 @@ class Shots:
     ) -> tuple[tuple[float, ...], list[Span], list[Track]]:
         """When each shot starts, the suspicions that proved false, and the tracks."""
         flashes = {each for pair in pairwise(self._breaks) if _is_flash(*pair) for each in pair}
-        suspects = {each.span: each.is_exact for each in self._breaks if each not in flashes}
+        suspects = {each.span: each for each in self._breaks if each not in flashes}
         ends = {each.last_seen: Box(*each.trajectory[-1, 1:]) for each in tracks}
         starts = {each.start: Box(*each.trajectory[0, 1:]) for each in tracks}
         places, swaps = dict[Span, Box](), set[Span]()
@@ -66,14 +69,13 @@ class Shots:
             # A jolt with which no face comes or goes is a caption, or the like.
             if (is_jolt or span in swaps) and (place := old or new):
                 places[span] = place
-        unsure = sorted({span for span, is_exact in suspects.items() if not is_exact} | {*places})
+        unsure = {span for span, each in suspects.items() if not each.is_settled}
         # Where the clip cannot be sought in, the middle is the best guess.
-        moves = {span: sum(span) / 2 for span in (*suspects, *swaps)}
-        moves |= {span: span[1] for span, is_exact in suspects.items() if is_exact}
-        for span, frames in clip.frames_within(unsure):
-            moves.pop(span, None)
-            if at := _first_after_cut(frames, places.get(span)):
-                moves[span] = frames[at].time
+        times: dict[Span, float | None] = {span: each.time for span, each in suspects.items()}
+        times |= {span: sum(span) / 2 for span in (*unsure, *swaps)}
+        for span, frames in clip.frames_within(sorted({*unsure, *places})):
+            times[span] = _cut_among(frames, places.get(span))
+        moves = {span: time for span, time in times.items() if time is not None}
 
         def is_cut(span: Span) -> bool:
             """One face for another in a single frame is a jump cut, unless others stay."""
@@ -104,11 +106,14 @@ def _is_flash(first: _Break, second: _Break) -> bool:
     return is_brief and not first.pictures[0].differs(second.pictures[1])
 
 
-def _first_after_cut(frames: Sequence[Frame], face: Box | None) -> int | None:
+def _cut_among(frames: Sequence[Frame], face: Box | None = None) -> float | None:
+    """The time of the first of consecutive frames after a cut: in all the picture, or at a face."""
     if face is None:
         pictures = (Thumbnail.of(each.image) for each in frames)
-        return jump_among([old.change(new) for old, new in pairwise(pictures)])
-    # All faces have much the same structure, so here any difference counts.
-    square = Box(*np.divide(Box.around(face.centre, face.side), frames[0].zoom))
-    pictures = (Thumbnail.of(cut_square(each.image, square, 64)) for each in frames)
-    return jump_among([old.distance(new) for old, new in pairwise(pictures)], NOISE)
+        at = jump_among([old.change(new) for old, new in pairwise(pictures)])
+    else:
+        # All faces have much the same structure, so here any difference counts.
+        square = Box(*np.divide(Box.around(face.centre, face.side), frames[0].zoom))
+        pictures = (Thumbnail.of(cut_square(each.image, square, 64)) for each in frames)
+        at = jump_among([old.distance(new) for old, new in pairwise(pictures)], NOISE)
+    return frames[at].time if at else None

@@ -90,8 +90,8 @@ class Lookout(Finder):
     """A finder that scans every frame, follows weak faces too, and keeps a log."""
 
     def __init__(self, detector: Detector, *, stills: bool) -> None:
-        super().__init__(detector, 0.0, stills=stills)
-        self._memory, self._last_close_look = math.inf, -math.inf
+        super().__init__(detector, Pace(), stills=stills)
+        self._reuses, self._memory, self._last_close_look = False, math.inf, -math.inf
         self._aside: list[Face] = []  # of this frame: those that the chain has no use for
         self.times, self.sightings = array("d"), array("d")
 
@@ -103,20 +103,24 @@ class Lookout(Finder):
         super().new_shot()
         self._last_close_look = -math.inf
 
-    def step(self, frame: Frame, expected: Sequence[Box]) -> list[Face]:
+    def step(self, frame: Frame, expected: Sequence[Box]) -> list[Detection]:
         last = [face.box for face in self._recent[-1][1]] if self._recent else []
         untracked = [box for box in last if not any(map(box.coincides, expected))]
-        faces = super().step(frame, [*expected, *untracked])
+        found = super().step(frame, [*expected, *untracked])
+        faces = [each.face for each in found]
         others = (new for new in self._aside if not any(new.box.coincides(f.box) for f in faces))
         self.times.append(frame.time)
         for face in [*faces, *distinct(others)]:
             self._log(frame, face)
-        return faces
+        return found
 
     def before(self, face: Face) -> list[Detection]:
         for each in (found := super().before(face)):
             self._log(each.frame, each.face)
         return found
+
+    def _is_due(self, frame: Frame, pace: Pace) -> bool:
+        return True
 
     def _log(self, frame: Frame, face: Face) -> None:
         self.sightings.extend([frame.time, *(each * frame.zoom for each in face.box), face.score])
