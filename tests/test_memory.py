@@ -60,6 +60,26 @@ def test_a_large_photo_keeps_its_small_faces_at_half_the_pixels(tmp_path, monkey
         image[y : y + 50, x : x + 50] = resize(cv2.imread(str(photo)), 50, 50)  # a face of 22
         places.append(Box.around((x + 25, y + 25), 22))
     cv2.imwrite(str(tmp_path / "a.jpg"), image)
+    found, pixels = found_and_scanned(tmp_path / "a.jpg", monkeypatch)
+    assert [sum(map(place.coincides, found)) for place in places] == [1] * 32
+    assert pixels < 9e6  # a thorough scan takes twice that
+
+
+@needs_shared
+def test_a_large_photo_with_no_tiny_face_is_scanned_roughly(tmp_path, monkeypatch):
+    image, places = np.full((3000, 4000, 3), 128, np.uint8), []
+    photos = sorted(IMAGES.glob("lfw/probe/*/*"))[::200]
+    for x, side, photo in zip((0, 200, 600, 1500), (120, 300, 800, 2400), photos, strict=True):
+        head = cv2.imread(str(photo))[40:210, 40:210]  # without the bystanders
+        image[500 : 500 + side, x : x + side] = resize(head, side, side)
+        places.append(Box.around((x + side / 2, 500 + side / 2), 0.62 * side))
+    cv2.imwrite(str(tmp_path / "a.jpg"), image)
+    found, pixels = found_and_scanned(tmp_path / "a.jpg", monkeypatch)
+    assert [sum(place.iou(box) > 0.4 for box in found) for place in places] == [1] * 4
+    assert pixels < 3.5e6
+
+
+def found_and_scanned(photo, monkeypatch):
     pixels, detect = [], YuNet._detect
 
     def counted(self, image, least):
@@ -67,10 +87,8 @@ def test_a_large_photo_keeps_its_small_faces_at_half_the_pixels(tmp_path, monkey
         return detect(self, image, least)
 
     monkeypatch.setattr(YuNet, "_detect", counted)
-    parts = chosen_recipe(None, "neural", "", models=ARCFACE).front_end
-    found = [Box(*each.trajectory[0, 1:]) for each in examine(tmp_path / "a.jpg", parts).tracks]
-    assert [sum(map(place.coincides, found)) for place in places] == [1] * 32
-    assert sum(pixels) < 9e6  # a thorough scan takes twice that
+    tracks = examine(photo, chosen_recipe(None, "neural", "", models=ARCFACE).front_end).tracks
+    return [Box(*each.trajectory[0, 1:]) for each in tracks], sum(pixels)
 
 
 @pytest.mark.slow

@@ -58,8 +58,9 @@ def cut_square(image: Image, square: Box, size: int) -> Image:
     left, top = min(max(left, 1 - side), width - 1), min(max(top, 1 - side), height - 1)
     region = image[max(top, 0) : top + side, max(left, 0) : left + side]
     if region.shape[:2] != (side, side):
-        margins = (max(n, 0) for n in (-top, top + side - height, -left, left + side - width))
-        region = cv2.copyMakeBorder(region, *margins, cv2.BORDER_REPLICATE)
+        outside = -top, top + side - height, -left, left + side - width
+        above, below, before, after = (max(each, 0) for each in outside)
+        region = cv2.copyMakeBorder(region, above, below, before, after, cv2.BORDER_REPLICATE)
     return resize(region, size, size)
 
 

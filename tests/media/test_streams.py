@@ -118,6 +118,19 @@ def test_3d_is_read_as_one_eye_at_its_true_shape(tmp_path, name, axis, tag, is_h
     assert difference(frames[0].image, pictures[5]) < SAME
 
 
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp4", "libx264"), ("a.mkv", "libx265"), ("a.ts", "mpeg2video")]
+)
+def test_a_second_look_has_every_frame_of_a_full_reading(tmp_path, name, codec):
+    path = write_video(tmp_path / name, moving_pictures(100), codec, options={"bf": "3", "g": "99"})
+    every, spans = list((clip := open_clip(path)).frames()), [(21, 26), (26, 29), (70, 75)]
+    list(clip.frames(Pace()))
+    looks = clip.frames_within([(every[first].time, every[last].time) for first, last in spans])
+    for (_, frames), (first, last) in zip(looks, spans, strict=True):
+        wanted = [each.image for each in every[first : last + 1]]
+        np.testing.assert_array_equal([each.image for each in frames], wanted)
+
+
 @pytest.mark.parametrize("size", [(128, 96), None])
 def test_a_squeeze_that_is_stated_is_undone_once_and_only_if_true(tmp_path, pictures, size):
     path = write_3d(tmp_path / "a.mp4", packed(pictures, 1, size), 3, aspect=2)

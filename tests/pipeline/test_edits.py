@@ -10,6 +10,7 @@ import pytest
 import vfr
 from tests.clips import write_video
 from tests.shared import ARCFACE, VIDEO, needs_shared
+from vfr.media.video import Video
 from vfr.pipeline.cuts import Cuts
 
 pytestmark = [pytest.mark.slow, needs_shared]
@@ -138,6 +139,28 @@ def test_cuts_between_key_frames_are_exact_too(gallery, tmp_path, name, interval
     result = vfr.identify(write_video(tmp_path / name, frames, options=options), gallery)
     times = [(each.start, each.end) for each in result.appearances]
     np.testing.assert_allclose(times, list(pairwise(cuts / 25)), atol=1e-3)
+
+
+def test_cuts_are_placed_with_no_second_decoding_where_no_frame_was_spared(
+    neural, tmp_path, monkeypatch
+):
+    sets = np.random.default_rng(0).integers(0, 255, (3, 6, 8, 3), np.uint8)
+    frames = np.repeat([cv2.resize(each, (360, 288)) for each in sets], [26, 18, 23], axis=0)
+    options = {"preset": "veryfast", "g": "500", "sc_threshold": "0", "bf": "0"}
+    spans = []
+    monkeypatch.setattr(Video, "frames_within", lambda _, own: spans.extend(own) or ())
+    result = vfr.identify(write_video(tmp_path / "a.mp4", [*frames], options=options), neural)
+    assert ([each["start_frame"] for each in result.to_json()["shots"]], spans) == ([0, 26, 44], [])
+
+
+@pytest.mark.parametrize(("known", "other"), [(68, 4), (71, 3), (60, 13)])
+def test_a_missed_cut_carries_no_name_into_a_tracks_last_moments(
+    neural, tmp_path, monkeypatch, known, other
+):
+    monkeypatch.setattr(Cuts, "step", lambda *_: False)
+    frames = take("talkerA")[:known] + take("talkerH")[:other]
+    (named,) = (each for each in found(frames, neural, tmp_path) if each.name)
+    assert (named.name, named.end) == ("talkerA", pytest.approx(known / 25, abs=0.021))
 
 
 def test_a_blended_frame_at_a_cut_is_no_appearance(gallery, tmp_path):

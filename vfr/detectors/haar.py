@@ -23,7 +23,7 @@ class Haar(Detector):
     # The smallest face, as a share of the picture's shorter side. Smaller is slower.
     smallest: Share = 1 / 16
     # The ratio between the face sizes that a quick scan tries.
-    step: Annotated[float, Range(1.01, 2)] = 1.25
+    step: Annotated[float, Range(1.01, 2)] = 1.35
 
     weak: ClassVar[float] = 1.0  # a quick scan places its boxes too roughly
     sure: ClassVar[float] = 0.52
@@ -37,10 +37,10 @@ class Haar(Detector):
         step, neighbours = (1.1, 2) if thorough else (self.step, 1)
         detect = partial(_detect, step=step, neighbours=neighbours)
         grey, zoom = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), max(smallest / _WINDOW, FINEST_ZOOM)
-        faces = _TILING.scan(grey, zoom, detect)
+        faces = list(_TILING.scan(grey, zoom, detect))
         while _TILING.splits(grey, zoom):
             zoom *= 4
-            faces = distinct(faces + _TILING.scan(grey, zoom, detect))
+            faces = distinct([*faces, *_TILING.scan(grey, zoom, detect)])
         return faces
 
     def in_window(self, window: Image, side: int) -> list[Face]:

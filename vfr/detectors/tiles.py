@@ -24,13 +24,15 @@ class Tiling:
     def splits(self, image: Image, zoom: float) -> bool:
         return math.prod(_size(image, zoom)) > self.side**2
 
-    def scan(self, image: Image, zoom: float, detect: Callable[[Image], list[Face]]) -> list[Face]:
+    def scan(
+        self, image: Image, zoom: float, detect: Callable[[Image], list[Face]]
+    ) -> Iterator[Face]:
         """What `detect` finds in `image` at 1/`zoom` of its size. Two tiles may find one face."""
         if not self.splits(image, zoom):
-            return [
-                face.mapped(zoom, (0, 0)) for face in detect(resize(image, *_size(image, zoom)))
-            ]
-        (height, width), edge, faces = image.shape[:2], _EDGE * zoom, []
+            whole = resize(image, *_size(image, zoom))
+            yield from (face.mapped(zoom, (0, 0)) for face in detect(whole))
+            return
+        (height, width), edge = image.shape[:2], _EDGE * zoom
         for (top, bottom), (left, right) in product(
             self._spans(height, zoom), self._spans(width, zoom)
         ):
@@ -44,8 +46,7 @@ class Tiling:
                     or (bottom < height and y + down > bottom - edge)
                 )
                 if not is_cut:
-                    faces.append(face)
-        return faces
+                    yield face
 
     def _spans(self, length: int, zoom: float) -> Iterator[tuple[int, int]]:
         """As few as will cover `length`, all of one size, so that a network is laid out once."""

@@ -1,5 +1,6 @@
 """The YuNet detector (Wu, Peng and Yu, 2023), which also gives five landmarks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import ClassVar
@@ -50,48 +51,48 @@ class YuNet(Network, Detector):
         return distinct(self._pyramid(image, smallest / size, least, _TILING))
 
     def sift(self, image: Image, smallest: float) -> list[Face]:
-        """Tiny faces come in crowds, and a rough scan that finds none of them is the only one."""
-        faces = self._sifted(image, smallest, _ROUGH)
-        if any(f.score >= self.strong and f.box.side < _CROWDED * smallest for f in faces):
-            faces = distinct(faces + self._sifted(image, smallest, _TINY))
-        return faces
+        """Tiny faces come in crowds, so the scan is a rough one unless that finds one of them."""
+        faces = []
+        for face in self._sifted(image, smallest, _ROUGH):
+            if face.score >= self.strong and face.box.side < _CROWDED * smallest:
+                return distinct([face, *self._sifted(image, smallest, _TINY)])
+            faces.append(face)
+        return distinct(faces)
 
-    def _sifted(self, image: Image, smallest: float, size: float) -> list[Face]:
+    def _sifted(self, image: Image, smallest: float, size: float) -> Iterator[Face]:
         """Scan with the smallest face at `size`, and look closely wherever that left a doubt."""
         coarse = max(smallest, _SMALL) / size
-        hints = self._pyramid(image, coarse, _DOUBT, _SIFTING)
-        faces = [each for each in hints if each.score >= _FOUND]
-        sure = [each.box for each in faces if each.score >= self.sure]
-        for hint in hints:
+        for hint in self._pyramid(image, coarse, _DOUBT, _SIFTING):
+            if hint.score >= _FOUND:
+                yield hint
             # A face that had only a few pixels may leave next to no trace.
             is_small = hint.box.side / coarse < 2 * _SMALL
-            if (is_small or hint.score >= _HINT) and not any(map(hint.box.coincides, sure)):
+            if (is_small or hint.score >= _HINT) and hint.score < self.sure:
                 side = self.quick_sides[0 if is_small else -1]
                 zoom = max(smallest / _SMALL, hint.box.side / side, FINEST_ZOOM)
                 x, y, span, _ = map(round, Box.around(hint.box.centre, 2 * side * zoom))
                 found = self._detect(cut_square(image, Box(x, y, span, span), 2 * side), _FOUND)
                 placed = (face.mapped(span / (2 * side), (x, y)) for face in found)
-                faces += [face for face in placed if face.box.coincides(hint.box)]
-        return distinct(faces)
+                yield from (face for face in placed if face.box.coincides(hint.box))
 
     def in_window(self, window: Image, side: int) -> list[Face]:
         return [
             face for face in self._detect(window, _FOUND) if side / 2 < face.box.side < 2 * side
         ]
 
-    def _pyramid(self, image: Image, zoom: float, least: float, tiling: Tiling) -> list[Face]:
+    def _pyramid(self, image: Image, zoom: float, least: float, tiling: Tiling) -> Iterator[Face]:
         """At 1/`zoom` of the picture's size, and smaller until the largest face would be found."""
-        zoom, faces = max(zoom, FINEST_ZOOM), []
+        zoom = max(zoom, FINEST_ZOOM)
         while True:
-            faces += tiling.scan(image, zoom, partial(self._detect, least=least))
+            yield from tiling.scan(image, zoom, partial(self._detect, least=least))
             if round(min(image.shape[:2]) / zoom) <= _LARGE and not tiling.splits(image, zoom):
-                return faces
+                return
             zoom *= 4
 
     def _detect(self, image: Image, least: float) -> list[Face]:
         below, beside = (-length % _STRIDES[-1] for length in image.shape[:2])
         padded = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_CONSTANT)
-        blob = padded.transpose(2, 0, 1)[None].astype(np.float32, order="C")
+        blob = np.array([cv2.split(padded)], np.float32)
         rows = _decoded(run_on_picture(self.verified_path(), blob, _OUTPUTS), padded.shape, least)
         return [
             Face(Box(*row[:4].tolist()), float(row[14]), row[4:14].reshape(5, 2))

@@ -1,6 +1,7 @@
 """From a file's packets to timed pictures, sparing the decoder what sampling will not use."""
 
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from math import inf
@@ -16,9 +17,11 @@ from vfr.media.packets import coded_frames
 from vfr.media.parts import UNSPLIT, Seams
 from vfr.media.sampling import Sampler, Sparer, is_before
 from vfr.media.skim import Coded, Skim, UnskimmableError, until_replaced
+from vfr.records import Span
 
 _STANDALONE_CODECS = ("mjpeg", "prores", "dnxhd", "dvvideo")
 _REORDERING_CODECS = ("h264", "hevc", "mpeg1video", "mpeg2video")
+_REORDERING = 0.3  # seconds by which a muxer that stamps in decoding order may be out
 _NEAR_A_SEAM = 1.0  # seconds in which no frame is spared, so that a part has its true ends
 
 
@@ -229,3 +232,18 @@ class Decoder:
 
     def _seconds(self, ticks: int | None) -> float | None:
         return None if ticks is None else ticks * self._tick
+
+
+def pictures_near(stream: av.VideoStream, spans: Sequence[Span]) -> Iterator[av.VideoFrame]:
+    """From where the container is: all in these sorted spans of stamps, and few others."""
+    codec, packets = stream.codec_context, container_of(stream).demux(stream)
+    for frame in coded_frames(stream, (each for each in packets if each.size)):
+        is_far = False
+        if codec.name in _REORDERING_CODECS and frame[0].pts is not None:
+            stamp = float(frame[0].pts * (stream.time_base or 0))
+            begun = bisect(spans, (stamp + _REORDERING, inf))
+            is_far = not begun or stamp > spans[begun - 1][1] + _REORDERING
+        codec.skip_frame = "NONREF" if is_far else "DEFAULT"
+        for packet in frame:
+            yield from stream.decode(packet)
+    yield from stream.decode(None)

@@ -18,9 +18,9 @@ from vfr.media.clock import LEAP
 from vfr.media.container import JOINABLE_FORMATS, container_of, open_container
 from vfr.media.convert import Converter
 from vfr.media.damage import Faults
-from vfr.media.decode import Decoded, Decoder
+from vfr.media.decode import Decoded, Decoder, pictures_near
 from vfr.media.fields import Packet
-from vfr.media.packets import coded_frames, frame_rate, key_near, listed_times
+from vfr.media.packets import frame_rate, key_near, listed_times
 from vfr.media.parts import UNSPLIT
 from vfr.media.recording import Opened, Recording
 from vfr.media.sampling import Pace, Sampler, is_before, is_over
@@ -35,7 +35,6 @@ from vfr.wording import clock
 type Pictures = Generator[tuple[Converter, Decoded]]
 type Skimming = Callable[[], Skim[list[Packet]]] | None
 
-_LATE = 0.3
 _ROUNDING = 2e-3  # of a time, in seconds
 # Seconds before its goal at which to aim a seek, in turn. A file with no index lands only near it.
 _RUN_UPS = -_ROUNDING, 1, 4, 16, 64
@@ -100,12 +99,13 @@ class Video(Clip):
             converter = Converter(stream, packing=self._beginning[1], side=self.side)
             # A stream with no index lands only near the time sought.
             early = 1.0 if self.recording.format in JOINABLE_FORMATS else -_ROUNDING
+            stamps = [(self.first_stamp + start, self.first_stamp + end) for start, end in spans]
             for start, end in spans:
                 key = self._keys[max(bisect(self._keys, start) - 1, 0)] if self._keys else 0.0
                 if not key <= time < start:
                     stamp = (self.first_stamp + key - early) / (stream.time_base or 1)
                     container.seek(max(int(stamp), 0), stream=stream)
-                    pictures = _towards(stream, lambda: self.first_stamp + start)
+                    pictures = pictures_near(stream, stamps)
                 frames = []
                 for picture in pictures:
                     converter.see(picture)
@@ -237,7 +237,7 @@ class Video(Clip):
                 except av.FFmpegError:
                     faults.note_damage()
                     continue
-                if is_kept:
+                if is_kept and frame:
                     self.size = converter.size
                     yield replace(frame, is_key=is_key, lead_in=lead_in)
                     lead_in = lead_in[-1:]
@@ -249,17 +249,6 @@ class Video(Clip):
             raise MediaError("damaged or empty: no frame of its video can be decoded")
         self.duration = end
         self.damage = faults.report(self.duration)
-
-
-def _towards(stream: av.VideoStream, goal: Callable[[], float]) -> Iterator[av.VideoFrame]:
-    """Its pictures from here on, but none before the stamp `goal` that no other needs."""
-    packets = (each for each in container_of(stream).demux(stream) if each.size)
-    for frame in coded_frames(stream, packets):
-        stamp = math.inf if frame[0].pts is None else frame[0].pts * (stream.time_base or 0)
-        stream.codec_context.skip_frame = "NONREF" if stamp < goal() - _LATE else "DEFAULT"
-        for packet in frame:
-            yield from stream.decode(packet)
-    yield from stream.decode(None)
 
 
 def _seen(converter: Converter, pictures: Iterable[Decoded]) -> Pictures:

@@ -1,4 +1,4 @@
-"""The detect stage: scan the whole picture at a fixed pace, and look in windows between scans."""
+"""The detect stage: scan the whole picture at a pace, and look in windows between scans."""
 
 import math
 from collections import deque
@@ -20,7 +20,7 @@ _SHARPEST = 1200
 # A photo of at most so many pixels a side is enlarged if it seems to show nobody.
 _THUMBNAIL = 160
 _ROUNDING = 1e-6
-_CLOSE_UP = 120  # lines, which are enough to find a face that fills them
+_CLOSE_UP = 80  # lines, which are enough to find a face that fills them
 
 
 class Finder:
