@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -97,41 +96,20 @@ def test_all_of_a_picture_is_scanned_within_the_shortest_time_though_nothing_mov
     assert np.diff([0, *times, 12]).max() <= shortest
 
 
-def calls_of_a_finder(images, score):
-    """When it scans, and when it looks in a window, for a face that is always in one place."""
-    face, scans, windows = Face(Box(100, 50, 60, 60), score), [], []
+@pytest.mark.parametrize(("score", "scanned"), [(0.9, [0, 3, 6]), (0.8, [0, 2, 4, 6])])
+def test_a_doubtful_face_brings_the_next_scan_forward(score, scanned):
+    face, image, scans = Face(Box(100, 50, 60, 60), score), np.zeros((360, 640, 3), np.uint8), []
 
     def scan(part, *_, **__):
         scans.extend([step] * (part is image))
         return [face] * (part is image)
 
-    def near(*_, **__):
-        windows.append(step)
-        return [replace(face)]
-
-    scores = {"weak": 0.5, "strong": 0.7, "sure": 0.85}
-    detector = SimpleNamespace(scan=scan, near=near, smallest_face=lambda *_: 12, **scores)
+    scores = {"weak": 0.5, "strong": 0.7, "sure": 0.85, "near": lambda *_, **__: [face]}
+    detector = SimpleNamespace(scan=scan, smallest_face=lambda *_: 12, **scores)
     finder = Finder(detector, Pace(), stills=False)
-    for step, image in enumerate(cv2.resize(each, (640, 360)) for each in images):
-        (found,) = finder.step(Frame(image, step * 4 / 30, 1 / 30), [face.box] * bool(step))
-        assert (found.face.box, found.frame.image is image) == (face.box, True)
-    return scans, windows
-
-
-def test_a_sure_face_is_looked_at_again_only_when_it_stirs():
-    images = [picture(0), picture(0, light=0.5), *[picture(1)] * 5]
-    assert calls_of_a_finder(images, 0.9) == ([0, 3, 6], [2])
-
-
-def test_a_face_that_creeps_is_compared_with_the_last_look_and_not_the_last_frame():
-    blends = [cv2.addWeighted(picture(0), 1 - n / 7, picture(1), n / 7, 0) for n in range(3)]
-    assert calls_of_a_finder(blends, 0.9)[1] == [2]
-    assert calls_of_a_finder(blends[1:], 0.9)[1] == []
-
-
-def test_a_doubtful_face_is_always_looked_at_and_brings_the_next_scan_forward():
-    scans, windows = calls_of_a_finder([picture(0)] * 7, 0.8)
-    assert (scans, set(windows)) == ([0, 2, 4, 6], set(range(7)))
+    for step in range(7):
+        assert finder.step(Frame(image, step * 4 / 30, 1 / 30), [face.box]) == [face]
+    assert scans == scanned
 
 
 @given(st.integers(-30, 40), st.integers(-30, 40), st.integers(1, 40))

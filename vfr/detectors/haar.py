@@ -23,7 +23,7 @@ class Haar(Detector):
     # The smallest face, as a share of the picture's shorter side. Smaller is slower.
     smallest: Share = 1 / 16
     # The ratio between the face sizes that a quick scan tries.
-    step: Annotated[float, Range(1.01, 2)] = 1.35
+    step: Annotated[float, Range(1.01, 2)] = 1.25
 
     weak: ClassVar[float] = 1.0  # a quick scan places its boxes too roughly
     sure: ClassVar[float] = 0.52

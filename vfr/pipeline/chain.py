@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vfr.media import Clip, Pace, open_clip
 from vfr.pipeline.accumulate import accumulate, thinned
+from vfr.pipeline.crop import glimpsed
 from vfr.pipeline.cuts import Cuts, Thumbnail
 from vfr.pipeline.describe import FrontEnd
 from vfr.pipeline.detect import Finder
@@ -56,7 +57,7 @@ class Chain:
         self.is_cut = self._stills or self._cuts.step(before or self.picture, self.picture)
         chunks = self.flush() if self.is_cut else self._expire(self._time)
         self._time, faces = frame.time, self._finder.step(frame, expected)
-        for track, now in sorted(self._tracker.step(faces).items()):
+        for track, now in sorted(self._tracker.step([glimpsed(frame, f) for f in faces]).items()):
             earlier = self._finder.before(now.face) if track > self._newest_track else []
             self._newest_track = max(track, self._newest_track)
             for seen in [*earlier, now]:

@@ -48,8 +48,8 @@ class Continuity:
         if before is None:
             return False
         # Boxes jitter and faces move, so a change counts only if it shows in both places.
-        there = now if now.face is before.face else glimpsed(now.frame, before.face)
-        step = min(float(np.linalg.norm(each.glimpse - before.glimpse)) for each in (now, there))
+        views = now.glimpse, glimpsed(now.frame, before.face).glimpse
+        step = min(float(np.linalg.norm(each - before.glimpse)) for each in views)
         had_jumped, self._has_jumped = self._has_jumped, self._steps.is_jump(step)
         if had_jumped and self._has_jumped and self._usual + 1 < self._verifier.steady:
             # In an unsteady track, two in a row are the start of a turn, where nothing matches.

@@ -11,7 +11,7 @@ from vfr.detectors import Detector
 from vfr.errors import StoreError
 from vfr.features.templates import turn
 from vfr.opencv import cut_square
-from vfr.records import MIRRORED, Box, Crop, Detection, Face, Floats, Frame, Image, Snapshot
+from vfr.records import MIRRORED, Box, Crop, Detection, Face, Frame, Image, Snapshot
 from vfr.vectors import unit
 
 # Room round the face for any other detector's box or any embedder's template.
@@ -19,7 +19,6 @@ _MARGIN = 2.0
 _LARGEST_FACE = 128
 _FULL_SIZE = 64  # pixels, from which more add little
 _UPRIGHT = 5.0  # degrees
-_STILL = 0.95  # a correlation between glimpses
 
 
 def cut_out(image: Image, face: Face) -> Crop:
@@ -106,11 +105,6 @@ def glimpsed(frame: Frame, face: Face) -> Detection:
     square = cut_square(frame.image, Box.around(face.box.centre, face.box.side), 10)
     pixels = square.sum(axis=2).ravel()
     return Detection(frame, face, unit(pixels - pixels.mean()))
-
-
-def has_stirred(frame: Frame, face: Face, glimpse: Floats) -> bool:
-    """Whether the place of `face` no longer looks as it did in that glimpse."""
-    return bool(glimpsed(frame, face).glimpse @ glimpse < _STILL)
 
 
 def portrait(crop: Crop) -> bytes:

@@ -10,7 +10,7 @@ from vfr.detectors import Detector, distinct
 from vfr.media import Pace
 from vfr.media.limits import VIDEO_SIDE
 from vfr.opencv import resize
-from vfr.pipeline.crop import glimpsed, has_stirred
+from vfr.pipeline.crop import glimpsed
 from vfr.records import Box, Detection, Face, Frame, Image
 
 # Smaller pictures are scanned more often, for the same cost.
@@ -29,20 +29,19 @@ class Finder:
     def __init__(self, detector: Detector, pace: Pace | None, *, stills: bool) -> None:
         self._detector, self._pace, self._stills = detector, pace, stills
         self._recent: deque[tuple[Frame, list[Face]]] = deque(maxlen=8)
-        self._reuses = pace is not None and not pace.is_skim
-        self._memory = 1.2 * pace.shortest if pace and self._reuses else 0  # seconds, for `before`
+        # Seconds for which a new face is traced back.
+        self._memory = 2 * pace.scan if pace and not pace.is_skim else 0.0
         self._last_scan = -math.inf
         self._has_doubts = False  # whether that scan hinted at more than the sure faces
-        self._sure: list[Detection] = []  # of the last frame, as the detector last saw each
 
     def new_shot(self) -> None:
         self._recent.clear()
-        self._last_scan, self._sure = -math.inf, []
+        self._last_scan = -math.inf
 
-    def step(self, frame: Frame, expected: Sequence[Box]) -> list[Detection]:
+    def step(self, frame: Frame, expected: Sequence[Box]) -> list[Face]:
         """The faces in `frame`, given where the tracked ones should be."""
         if self._pace is None:
-            return [glimpsed(frame, face) for face in distinct(self._scan(frame))]
+            return distinct(self._scan(frame))
         image, detector, hints, faces = frame.image, self._detector, list[Face](), list[Face]()
         while self._recent and frame.time - self._recent[0][0].time > self._memory:
             self._recent.popleft()
@@ -53,9 +52,6 @@ class Finder:
         def is_placed(box: Box) -> bool:
             return any(face.score >= detector.sure and face.box.coincides(box) for face in faces)
 
-        # The detector would say the same of a face that has not stirred, so it is not asked.
-        still = {old.face: old for old in self._sure if not is_placed(old.face.box)}
-        faces += [face for face, old in still.items() if not has_stirred(frame, face, old.glimpse)]
         for box in [*expected, *(face.box for face in hints)]:
             if not is_placed(box):
                 faces += detector.near(image, box)
@@ -66,10 +62,7 @@ class Finder:
         if frame.time == self._last_scan:
             self._has_doubts = not all(is_placed(each.box) for each in hints)
         self._recent.append((frame, faces := distinct(faces)))
-        found = [glimpsed(frame, face) for face in faces]
-        if self._reuses:
-            self._sure = [still.get(e.face, e) for e in found if e.face.score >= detector.sure]
-        return found
+        return faces
 
     def _is_due(self, frame: Frame, pace: Pace) -> bool:
         share = min(frame.image.shape[0] * frame.image.shape[1] / _SCAN_PIXELS, 1)

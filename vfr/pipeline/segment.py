@@ -8,16 +8,18 @@ from itertools import count
 import numpy as np
 
 from vfr.pipeline.continuity import Continuity
-from vfr.pipeline.crop import has_stirred, quality
+from vfr.pipeline.crop import glimpsed, quality
 from vfr.pipeline.describe import FrontEnd
 from vfr.records import Detection, Face, Floats, Sample, TrackChunk
 
 _MOST_SAMPLES, _MOST_DETECTIONS = 32, 512  # of a chunk
 _LONGEST_PAUSE = 2.0  # seconds between samples
-_FEW, _ENOUGH = 0.2, 4.0  # total qualities: up to the first, every sample counts
+_ENOUGH = 4.0  # a total quality
 _BETTER = 1.5  # times the quality of any face before it, which makes one worth a sample
 _GAP = 0.6  # seconds unseen, after which anybody may be in a face's place
-_LASTING = 2.0  # seconds for which a strong detection must have stirred, to be a face
+# A strong detection is a face once its place has correlated less than this with how it began, for
+# so many seconds.
+_STILL, _LASTING = 0.95, 2.0
 
 
 @dataclass
@@ -30,7 +32,6 @@ class _Open:
     first: tuple[Face, Floats]  # where it began, and the glimpse there
     latest: Detection
     sampled: float = -math.inf  # when last
-    has_jumped: bool = False  # since then
     best: float = 0.0  # the quality of the best detection that was sampled
     last_sure: float = -math.inf  # when the detector last was
     certainty: float = 0.0  # from 1, it is a face
@@ -63,8 +64,7 @@ class Segmenter:
             yield from self._split(number)
             track = self._open[number]
         track.continuity.is_broken |= has_jumped
-        track.has_jumped |= has_jumped
-        if is_back or self._is_due(track):
+        if has_jumped or is_back or self._is_due(track):
             self._sample(track, is_back=is_back)
         batch = self._batch if track.certainty >= 1 else _MOST_SAMPLES
         if track.continuity.is_alarmed or (track.continuity.doubted and is_back):
@@ -74,7 +74,7 @@ class Segmenter:
 
     def close(self, number: int) -> Iterator[TrackChunk]:
         track = self._open[number]
-        if track.has_jumped or track.latest.frame.time - track.sampled > _GAP / 2:
+        if track.latest.frame.time - track.sampled > _GAP / 2:
             self._sample(track)
         if track.continuity.doubted:
             yield from self._split(number)
@@ -90,25 +90,23 @@ class Segmenter:
         if now.face.score >= detector.sure:
             track.certainty, track.last_sure = 1.0, now.frame.time
         elif track.certainty < 1 and now.face.score >= detector.strong > 0:
-            track.certainty += has_stirred(now.frame, place, glimpse) * seconds / _LASTING
+            has_stirred = glimpsed(now.frame, place).glimpse @ glimpse < _STILL
+            track.certainty += has_stirred * seconds / _LASTING
 
     def _is_due(self, track: _Open) -> bool:
-        """New faces tell most, so a track waits longer as it lasts and as it gains weight."""
+        """New faces tell most, so a track waits about as long as it has lasted."""
         template, frame, face = track.continuity.template, track.latest.frame, track.latest.face
         if template is None or track.continuity.doubted or quality(face) > _BETTER * track.best:
             return True
-        least = self._parts.pause * max(template.weight / _FEW, 1)
-        if track.has_jumped:
-            pause = min(least, _GAP / 2)
-        else:
-            # What may be no face is worth few samples. Poor faces need more, if samples are cheap.
-            least = least if track.certainty >= 1 or not least else _GAP
-            share = min(max(template.weight / _ENOUGH, 2 * least / _GAP), 1)
-            pause = min(max(share * (track.sampled - track.start), least), _LONGEST_PAUSE)
+        # What may be no face is worth few samples. Poor faces need more, if samples are cheap.
+        least = self._parts.least_pause(template.weight)
+        least = least if track.certainty >= 1 or not least else _GAP
+        share = min(max(template.weight / _ENOUGH, 2 * least / _GAP), 1)
+        pause = min(max(share * (track.sampled - track.start), least), _LONGEST_PAUSE)
         return frame.time + frame.duration - track.sampled >= self._sparseness * pause
 
     def _sample(self, track: _Open, *, is_back: bool = False) -> None:
-        track.sampled, track.has_jumped = track.latest.frame.time, False
+        track.sampled = track.latest.frame.time
         track.best = max(track.best, quality(track.latest.face))
         if sample := self._parts.sample(track.latest, stills=self._stills):
             self._offer(track, sample, is_back=is_back)

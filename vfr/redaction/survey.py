@@ -57,6 +57,10 @@ class Reading(NamedTuple):
 class _Noting(FrontEnd):
     readings: list[Reading]
 
+    def least_pause(self, weight: float) -> float:
+        """However well a face is known, it is left bare only near a reading."""
+        return self.pause
+
     def sample(self, detection: Detection, *, stills: bool) -> Sample | None:
         if sample := super().sample(detection, stills=stills):
             box = detection.face.mapped(detection.frame.zoom, (0, 0)).box
@@ -91,7 +95,7 @@ class Lookout(Finder):
 
     def __init__(self, detector: Detector, *, stills: bool) -> None:
         super().__init__(detector, Pace(), stills=stills)
-        self._reuses, self._memory, self._last_close_look = False, math.inf, -math.inf
+        self._memory, self._last_close_look = math.inf, -math.inf
         self._aside: list[Face] = []  # of this frame: those that the chain has no use for
         self.times, self.sightings = array("d"), array("d")
 
@@ -103,16 +107,15 @@ class Lookout(Finder):
         super().new_shot()
         self._last_close_look = -math.inf
 
-    def step(self, frame: Frame, expected: Sequence[Box]) -> list[Detection]:
+    def step(self, frame: Frame, expected: Sequence[Box]) -> list[Face]:
         last = [face.box for face in self._recent[-1][1]] if self._recent else []
         untracked = [box for box in last if not any(map(box.coincides, expected))]
-        found = super().step(frame, [*expected, *untracked])
-        faces = [each.face for each in found]
+        faces = super().step(frame, [*expected, *untracked])
         others = (new for new in self._aside if not any(new.box.coincides(f.box) for f in faces))
         self.times.append(frame.time)
         for face in [*faces, *distinct(others)]:
             self._log(frame, face)
-        return found
+        return faces
 
     def before(self, face: Face) -> list[Detection]:
         for each in (found := super().before(face)):
