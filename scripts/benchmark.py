@@ -1,17 +1,19 @@
 """Time vfr, and print the tables of docs/performance.md.
 
-    python scripts/benchmark.py DATA --edited DIR --models DIR --work DIR [SECTION...]
+    python scripts/benchmark.py DATA --edited DIR --models DIR [SECTION...]
 
-Run it on an idle machine. The first run also makes its inputs, about 3 GB, in the working folder.
+Run it on an idle machine with Linux. On two cores it takes under ten minutes, with making its
+inputs.
 """
 
 import argparse
+import os
+import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
-from timing import footage, interfaces
-from timing.inputs import Inputs
+from vfr.cli import process
 
 
 def main() -> None:
@@ -19,31 +21,37 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("data", type=_path)
-    parser.add_argument("sections", nargs="*", help="of real, skims, loops, commands and archive")
-    for name in ("--edited", "--models", "--work"):
-        parser.add_argument(name, type=_path, required=True)
-    parser.add_argument("--face-recognition", type=_path, metavar="PYTHON", help="one that has it")
     parser.add_argument(
-        "--sface", type=_path, metavar="ONNX", help="SFace, or a graph of its shape"
+        "sections", nargs="*", help="of edited, talker, loops, photos, commands and archive"
     )
-    given = parser.parse_intermixed_args()
-    given.work.mkdir(parents=True, exist_ok=True)
-    inputs, start = Inputs(given.data, given.edited, given.models, given.work), time.monotonic()
+    for name in ("--edited", "--models"):
+        parser.add_argument(name, type=_path, required=True)
+    parser.add_argument("--work", type=_path, help="keep the inputs here, and use those that are")
+    parser.add_argument("--scale", type=int, default=1, help="of the videos, gallery and index")
+    parser.add_argument("--face-recognition", type=_path, metavar="PYTHON", help="one that has it")
+    given, start = parser.parse_intermixed_args(), time.monotonic()
+    process.set_up()  # before the libraries start their threads
+    from timing import footage, interfaces
+    from timing.inputs import Inputs
+
     sections = {
-        "real": partial(footage.real, sface=given.sface),
-        "skims": footage.skims,
+        "edited": footage.edited,
+        "talker": footage.talker,
         "loops": partial(footage.loops, peer=given.face_recognition),
+        "photos": interfaces.photos,
         "commands": interfaces.commands,
         "archive": interfaces.archive,
     }
-    for name in given.sections or sections:
-        print(f"\n{name}\n")
-        for number, row in enumerate(sections[name](inputs)):
-            print(
-                "|", " | ".join("" if each is None else str(each) for each in row), "|", flush=True
-            )
-            if number == 0:
-                print("|---" + "|--:" * (len(row) - 1) + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["VFR_CACHE"] = scratch  # as an erasure empties it
+        (work := (given.work or Path(scratch)) / f"scale-{given.scale}").mkdir(0o777, True, True)
+        inputs = Inputs(given.data, given.edited, given.models, work, given.scale)
+        for name in given.sections or sections:
+            print(f"\n{name}, from {time.monotonic() - start:.0f} s\n")
+            for number, row in enumerate(sections[name](inputs)):
+                print("|", " | ".join(map(str, row)), "|", flush=True)
+                if number == 0:
+                    print("|---" + "|--:" * (len(row) - 1) + "|")
     print(f"\nThat took {time.monotonic() - start:.0f} s.")
 
 

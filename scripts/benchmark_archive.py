@@ -2,13 +2,11 @@
 
 python scripts/benchmark_archive.py photos LFW_FOLDER --models DIR
 python scripts/benchmark_archive.py edited CASES.json FOLDER --models DIR
-python scripts/benchmark_archive.py scale --models DIR
 """
 
 import json
 import os
 import tempfile
-import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -16,13 +14,11 @@ from pathlib import Path
 import click
 import numpy as np
 from measuring.edited import seconds_named, summary
-from threadpoolctl import threadpool_limits
-from timing.archives import add_corrections, add_strangers, copy_of
+from timing.archives import add_strangers
 
 import vfr
 from vfr.archive import Index
-from vfr.cli import options, process
-from vfr.demo import make_clips
+from vfr.cli import options
 from vfr.records import Floats, Template
 from vfr.spans import overlap
 
@@ -60,38 +56,6 @@ def photos(lfw: Path, recipe: str, models: Path | None, keep: Path | None) -> No
     add_strangers(index, 100_000, 100_000)
     print("With 100,000 synthetic strangers:")
     by_name(index, owned)
-
-
-@main.command()
-@setup
-def scale(recipe: str, models: Path | None, keep: Path | None) -> None:
-    """CPU seconds in an index of 100,000 tracks and 5,000 corrections, nearly all synthetic."""
-    if not (made := index_in(keep, models)).exists():
-        videos, probes = make_clips(made.path.with_name("demo"))
-        vfr.enroll(videos, made.gallery, recipe=recipe)
-        made.add([videos, *probes])
-        add_strangers(made, 100_000, 5000)
-        add_corrections(made, 100, 4900)
-    index = copy_of(made, index_in(None, models))
-    # As the command line and the server run. Idle threads that spin would count as work.
-    process.set_up()
-    threadpool_limits(1)
-    (one, other), name = index.unknowns(2), index.gallery.names()[0]
-    seen = one.files[0].appearances[0].id or ""
-    for label, job in {
-        "confirm a group": lambda: index.confirm(name, one.id),
-        "undo that": index.undo,
-        "reject an appearance": lambda: index.reject(name, seen),
-        "name a group as somebody new": lambda: index.enroll(other.id, "new"),
-        "undo the naming": index.undo,
-        "merge two groups": lambda: index.merge(one.id, other.id),
-        "list everybody": index.search,
-        "show what forgetting takes": lambda: index.remove(name, dry_run=True),
-        "forget a person": lambda: index.remove(name),
-    }.items():
-        start = time.process_time()
-        job()
-        print(f"{label}: {time.process_time() - start:.2f} s")
 
 
 @main.command()

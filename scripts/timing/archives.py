@@ -1,7 +1,6 @@
 """Indexes of any size, filled with synthetic strangers."""
 
 import hashlib
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,13 +51,6 @@ def add_strangers(index: Index, tracks: int, people: int) -> None:
             store_people(
                 tables, clip, map(face, range(first, first + _TRACKS_OF_A_FILE)), calibrator
             )
-
-
-def copy_of(index: Index, copy: Index) -> Index:
-    """Grouping so many tracks takes minutes, so jobs that change them work on a copy."""
-    shutil.copy(index.path, copy.path)
-    shutil.copy(index.gallery.path, copy.gallery.path)
-    return copy
 
 
 def add_corrections(index: Index, confirmed: int, others: int) -> None:

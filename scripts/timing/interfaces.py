@@ -1,43 +1,59 @@
 """Every command, the Python calls and the server, on small and large inputs."""
 
-import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from statistics import median
-from time import perf_counter
+from itertools import product
+from pathlib import Path
 
 import httpx
 from playwright.sync_api import sync_playwright
 
 import vfr
 from timing.footage import Rows
-from timing.inputs import Inputs
-from timing.process import command
+from timing.inputs import PEOPLE, Inputs
+from timing.process import command, seconds
 from vfr.server import Server
 
+_COPIES = 96  # megapixels in all, of the photos that are indexed together
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        work()
-        times.append(perf_counter() - start)
-    return median(times)
+
+def photos(inputs: Inputs) -> Rows:
+    yield "Photo", "`vfr.identify`", "`POST /api/identify`", "`vfr identify`", "`vfr index`, each"
+    session = vfr.Session(gallery := inputs.gallery(), _emptied(inputs) / "index.vfrx")
+    kinds = product((12, 48), ("jpg", "heic"))
+    with Server(session) as server, _client(server) as api:
+        for size, suffix in [(0, "jpg"), *kinds]:
+            photo = inputs.large_photo(size, suffix) if size else inputs.photo
+            upload = {"file": (photo.name, photo.read_bytes())}
+            calls = (
+                partial(vfr.identify, photo, session.gallery),
+                partial(api.post, "/identify", files=upload),
+            )
+            times = [seconds(call, 1 if size > 12 else 3) for call in calls]
+            times.append(command("identify", photo, "--gallery", gallery).seconds)
+            copies, folder = _COPIES // (size or 1), _emptied(inputs)
+            for number in range(copies):  # an exact copy would be passed over
+                (folder / f"{'a' * number}z.{suffix}").write_bytes(
+                    photo.read_bytes() + bytes(number * 8)
+                )
+            words = "index", folder, "--gallery", gallery, "--index", folder / "index.vfrx"
+            times.append(command(*words).seconds / copies)
+            label = f"{size} megapixels" if size else "250×250"
+            yield (
+                f"{label}, {'HEIC' if suffix == 'heic' else 'JPEG'}",
+                *(f"{t:.2f} s" for t in times),
+            )
 
 
 def commands(inputs: Inputs) -> Rows:
-    """Commands"""
     yield "", "Time and peak memory"
-    shutil.rmtree(out := inputs.work / "out", ignore_errors=True)
-    out.mkdir()
-    gallery, clip = shutil.copy(inputs.galleries["neural"], out), inputs.clips["friends_a"]
+    out = _emptied(inputs)
+    gallery, clip = shutil.copy(inputs.gallery(), out), inputs.clips["friends_a"]
     index, annotated = ("--index", out / "index.vfrx"), ("--annotate", out / "a.mp4")
     for label, words in {
-        "`identify`, a photo": ("identify", inputs.photo),
         "`identify`, 3 s": ("identify", inputs.short),
-        "`identify`, 1 min of easy 480p": ("identify", inputs.easy),
-        "`identify`, 10 min of it": ("identify", inputs.long),
         "`identify`, 26 s of friends_a": ("identify", clip),
         "with `--report --csv --timeline`": (
             *("identify", clip, "--report", out / "a.html"),
@@ -50,48 +66,32 @@ def commands(inputs: Inputs) -> Rows:
         "`calibrate`, a photo": ("calibrate", inputs.photo),
         "`gallery list`": ("gallery", "list"),
         "`gallery show`": ("gallery", "show", "--output", out / "b.html"),
-        "`gallery remove`": ("gallery", "remove", "id01", "--yes"),
+        "`gallery remove`": ("gallery", "remove", "talkerA", "--yes"),
         "`gallery rebuild`": ("gallery", "rebuild"),
     }.items():
         yield label, command(*words, "--gallery", gallery)
     words = "--gallery", out / "new.vfr", "--models", inputs.models
-    yield "`enroll`, 25 clips of 1 to 3 s", command("enroll", inputs.people, *words)
-    many = "--gallery", shutil.copy(inputs.many, out)
-    os.sync()  # or the first commit would wait for the whole copy to reach the disk
-    yield "`enroll`, a photo, to 10,000 people", command("enroll", inputs.photo, "--force", *many)
-    yield "`identify`, 3 s, among 10,000 people", command("identify", inputs.short, *many)
-    shutil.rmtree(out)
+    yield "`enroll`, ten clips of 3 s", command("enroll", inputs.people, *words)
+    many, people = ("--gallery", shutil.copy(inputs.many, out)), f"{PEOPLE * inputs.scale:,} people"
+    yield f"`enroll`, a photo, to {people}", command("enroll", inputs.photo, "--force", *many)
+    yield f"`identify`, 3 s, among {people}", command("identify", inputs.short, *many)
 
 
 def archive(inputs: Inputs) -> Rows:
-    """An index of 100,000 tracks in 5,000 groups"""
     yield "", "Time"
-    files = "--gallery", inputs.archive / "gallery.vfr", "--index", inputs.archive / "index.vfrx"
+    folder = shutil.copytree(inputs.archive, _emptied(inputs), dirs_exist_ok=True)
+    files = "--gallery", folder / "gallery.vfr", "--index", folder / "index.vfrx"
+    session = vfr.Session(*files[1::2])
+    index, name = session.index, session.gallery.names()[0]
     for label, words in {
-        "`vfr search NAME`": ("search", "person05"),
+        "`vfr search NAME`": ("search", name),
         "`vfr search PHOTO`": ("search", inputs.photo),
         "`vfr unknowns`": ("unknowns",),
-        "`vfr search`, for everybody": ("search", "--json"),
+        "`vfr search --json`, for everybody": ("search", "--json"),
     }.items():
         yield label, command(*words, *files)
-    session = vfr.Session(*files[1::2])
-    one, other = session.index.unknowns(2)
-    seen = one.files[0].appearances[0].id
+    one, other = index.unknowns(2)
     with Server(session) as server, sync_playwright() as playwright:
-        headers = {"Authorization": f"Bearer {server.token}"}
-        api = httpx.Client(base_url=f"{server.origin}/api", headers=headers, trust_env=False)
-
-        def call(method: str, path: str, **how: object) -> httpx.Response:
-            return api.request(method, path, **how).raise_for_status()
-
-        for label, body in {
-            "name a group": {"action": "name", "ids": [one.id], "name": "person05"},
-            "name it as somebody new": {"action": "name", "ids": [one.id], "name": "new"},
-            "reject an appearance": {"action": "reject", "ids": [seen], "name": "person05"},
-            "merge two groups": {"action": "merge", "ids": [one.id, other.id]},
-        }.items():
-            made = seconds(partial(call, "POST", "/corrections", json=body))
-            yield f"Server: {label}; undo it", f"{made:.2f} s; {seconds(session.index.undo):.2f} s"
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(f"{server.address}#/search")
 
@@ -102,15 +102,33 @@ def archive(inputs: Inputs) -> Rows:
         for label, place, sign in (
             ("People", "people", ".tile"),
             ("Review", "review", "main.review :is(.question, .empty)"),
-            ("a person", "person?name=person05", ".tile"),
+            ("a person", f"person?name={name}", ".tile"),
             ("Files", "files", "main.files .row b"),
             ("a file", f"file?id={one.files[0].id}", ".lane"),
         ):
             show("history", "main.history :is(.rows, .empty)")
-            page.wait_for_timeout(2000)  # for what the page before had still to ask
+            page.wait_for_timeout(1000)  # for what the page before had still to ask
             yield f"Page: {label}", f"{seconds(partial(show, place, sign)):.2f} s"
-        upload = {"file": (inputs.photo.name, inputs.photo.read_bytes())}
-        own = seconds(partial(vfr.identify, inputs.photo, session.gallery), 21)
-        served = seconds(partial(call, "POST", "/identify", files=upload), 21)
-        yield "`vfr.identify`, a photo", f"{1000 * own:.0f} ms"
-        yield "`POST /api/identify`, the same", f"{1000 * served:.0f} ms ({served / own:.2f}×)"
+    for label, job in {
+        "Confirming a group": partial(index.confirm, name, one.id),
+        "Undoing that": index.undo,
+        "Rejecting an appearance": partial(index.reject, name, one.files[0].appearances[0].id),
+        "Merging two groups": partial(index.merge, one.id, other.id),
+        "Naming a group as somebody new": lambda: index.enroll(index.unknowns(1)[0].id, "new"),
+        "Erasing a person, which rewrites the file": partial(index.remove, name),
+    }.items():
+        yield label, f"{seconds(job):.2f} s"
+
+
+def _emptied(inputs: Inputs) -> Path:
+    shutil.rmtree(folder := inputs.work / "out", ignore_errors=True)
+    folder.mkdir()
+    return folder
+
+
+@contextmanager
+def _client(server: Server) -> Iterator[httpx.Client]:
+    how = {"headers": {"Authorization": f"Bearer {server.token}"}, "trust_env": False}
+    hooks = {"response": [httpx.Response.raise_for_status]}
+    with httpx.Client(base_url=f"{server.origin}/api", event_hooks=hooks, timeout=60, **how) as api:
+        yield api

@@ -1,79 +1,56 @@
-"""Benchmark videos, at x264's defaults and 30 frames/s. Each is made once and kept."""
+"""The benchmark's videos and photos."""
 
-from collections.abc import Iterator
-from fractions import Fraction
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+import PIL.Image
+import pillow_heif
 
 from vfr.media import open_clip
 from vfr.records import Image
 
-RATE = 30
-SIZES = {"480p": (640, 480), "1080p": (1920, 1080)}
-# Only so much is encoded; longer videos repeat its packets, and cost as much to decode.
-_ENCODED_SECONDS = 12
+# Each with its bits a second, as a video site might have it.
+SIZES = {"480p": ((640, 480), 1_500_000), "1080p": ((1920, 1080), 8_000_000)}
 
 
-class Videos:
-    def __init__(self, data: Path, folder: Path) -> None:
-        self._video, self._folder = data / "video", folder
-        self.crowd = self._video / "crowd" / "crowd.mp4"
-
-    def get(self, kind: str, size: str, seconds: int) -> Path:
-        """`kind` is `clean`, or `talker` for the same with grain."""
-        encoded, path = (self._folder / f"{kind}-{size}{end}.mp4" for end in ("", f"-{seconds}"))
-        if not encoded.exists():
-            _encode(encoded, islice(self._frames(kind, SIZES[size]), _ENCODED_SECONDS * RATE))
-        if not path.exists():
-            _repeat(encoded, path, seconds)
-        return path
-
-    def looped(self, clip: Path, seconds: int, *, grain: bool = False) -> Path:
-        """A clip's own packets again and again, or with `grain` those of a 720p copy."""
-        name = f"{clip.parent.name}{'-720p' * grain}"
-        encoded, path = (self._folder / f"{name}{end}.mp4" for end in ("", f"-{seconds}"))
-        if grain and not encoded.exists():
-            rng, source = np.random.default_rng(0), open_clip(clip)
-            pictures = (cv2.resize(each.image, (1280, 720)) for each in source.frames())
-            _encode(encoded, (_grainy(each, rng) for each in pictures), Fraction(source.frame_rate))
-        if not path.exists():
-            _repeat(encoded if grain else clip, path, seconds)
-        return path
-
-    def _frames(self, kind: str, size: tuple[int, int]) -> Iterator[Image]:
-        rng = np.random.default_rng(0)
-        talker = min((self._video / "grid").glob("*/*.mpg"))
-        shot = [frame.image for frame in open_clip(talker).frames()]
-        for picture in islice(cycle(shot + shot[::-1]), _ENCODED_SECONDS * RATE):
-            height, width = picture.shape[:2]
-            zoom = size[1] / height
-            warp = np.array([[zoom, 0, (size[0] - zoom * width) / 2], [0, zoom, 0]])
-            image = cv2.warpAffine(picture, warp, size, borderMode=cv2.BORDER_REPLICATE)
-            yield image if kind == "clean" else _grainy(image, rng)
-
-
-def _grainy(image: Image, rng: np.random.Generator) -> Image:
-    """Enlarged pictures lack a camera's noise, and so decode unusually fast."""
-    grain = (rng.standard_normal((*image.shape[:2], 1), np.float32) * 7).astype(np.int16)
-    return np.clip(image + grain, 0, 255).astype(np.uint8)
-
-
-def _encode(path: Path, frames: Iterator[Image], rate: Fraction | int = RATE) -> None:
+def talker(clip: Path, size: str, is_jumpy: bool, path: Path) -> None:
+    """A shot twice over, at 30 frames a second: the second time backwards, or after a jump."""
+    (width, height), bit_rate = SIZES[size]
+    shot = [frame.image for frame in open_clip(clip).frames()]
+    zoom = height / len(shot[0])
+    warp = np.array([[zoom, 0, (width - zoom * shot[0].shape[1]) / 2], [0, zoom, 0]])
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", rate)
-        stream.thread_type = "FRAME"  # as x264 has it; PyAV would cut each frame into slices
-        for index, image in enumerate(frames):
-            if index == 0:
-                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        stream = container.add_stream("libx264", 30, {"preset": "faster"}, bit_rate=bit_rate)
+        # As x264 has it; PyAV would cut each frame into slices.
+        stream.width, stream.height, stream.thread_type = width, height, "FRAME"
+        for picture in shot + (shot if is_jumpy else shot[::-1]):
+            image = cv2.warpAffine(picture, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(_grainy(image), "bgr24")))
         container.mux(stream.encode(None))
 
 
-def _repeat(source: Path, path: Path, seconds: int) -> None:
+def photo(clip: Path, megapixels: int, path: Path) -> None:
+    """A frame of the clip, as large as a phone's photo."""
+    pillow_heif.register_heif_opener()
+    (frame,) = islice(open_clip(clip).frames(), 200, 201)
+    side = round((megapixels / 12) ** 0.5 * 1000)
+    image = _grainy(cv2.resize(frame.image, (4 * side, 3 * side)))
+    quickly = {"enc_params": {"preset": "ultrafast"}}
+    how = {"quality": 55, **quickly} if path.suffix == ".heic" else {"quality": 90}
+    PIL.Image.fromarray(image[..., ::-1]).save(path, **how)
+
+
+def _grainy(image: Image) -> Image:
+    """Enlarged pictures lack a camera's noise, and so decode unusually fast."""
+    grain = cv2.randn(np.empty(image.shape[:2], np.int8), 0, 4)
+    return cv2.add(image, cv2.merge([grain] * 3), dtype=cv2.CV_8U)
+
+
+def repeat(source: Path, seconds: int, path: Path) -> None:
+    """A video's own packets again and again, which cost as much to decode each time."""
     with av.open(str(source)) as container, av.open(str(path), "w") as output:
         own = container.streams.video[0]
         stream, shift = output.add_stream_from_template(own), 0
