@@ -104,6 +104,7 @@ class Finder:
         small = resize(image, *(round(length / zoom) for length in image.shape[1::-1]))
         margin = (shorter := min(small.shape[:2])) // 4
         padded = cv2.copyMakeBorder(small, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+        # A quick scan leaves out more of the sizes that are dropped below.
         smallest = max(shorter / (6 if self._pace is None else 4), smallest / zoom)
         found = self._detector.scan(padded, smallest, thorough=self._pace is None)
         shift = -margin * zoom, -margin * zoom

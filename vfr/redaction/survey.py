@@ -58,7 +58,7 @@ class _Noting(FrontEnd):
     readings: list[Reading]
 
     def least_pause(self, weight: float) -> float:
-        """However well a face is known, it is left bare only near a reading."""
+        """Readings vouch for the parts of a track, so a well-known face needs as many."""
         return self.pause
 
     def sample(self, detection: Detection, *, stills: bool) -> Sample | None:
