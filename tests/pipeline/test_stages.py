@@ -90,26 +90,10 @@ def test_all_of_a_picture_is_scanned_within_the_shortest_time_though_nothing_mov
         return []
 
     detector = SimpleNamespace(scan=scan, smallest_face=lambda *_: 12, weak=0.5)
-    finder = Finder(detector, pace, stills=False)
+    finder = Finder(detector, pace.scan, stills=False)
     for time in np.arange(0, 12, pace.longest_gap * 0.99):
         finder.step(Frame(image, time), [])
     assert np.diff([0, *times, 12]).max() <= shortest
-
-
-@pytest.mark.parametrize(("score", "scanned"), [(0.9, [0, 3, 6]), (0.8, [0, 2, 4, 6])])
-def test_a_doubtful_face_brings_the_next_scan_forward(score, scanned):
-    face, image, scans = Face(Box(100, 50, 60, 60), score), np.zeros((360, 640, 3), np.uint8), []
-
-    def scan(part, *_, **__):
-        scans.extend([step] * (part is image))
-        return [face] * (part is image)
-
-    scores = {"weak": 0.5, "strong": 0.7, "sure": 0.85, "near": lambda *_, **__: [face]}
-    detector = SimpleNamespace(scan=scan, smallest_face=lambda *_: 12, **scores)
-    finder = Finder(detector, Pace(), stills=False)
-    for step in range(7):
-        assert finder.step(Frame(image, step * 4 / 30, 1 / 30), [face.box]) == [face]
-    assert scans == scanned
 
 
 @given(st.integers(-30, 40), st.integers(-30, 40), st.integers(1, 40))

@@ -41,7 +41,7 @@ class Options(Settings):
 
     # How the scores of a face's frames become one: `mean`, `logsumexp`, `max` or `vote`.
     fusion: str = "mean"
-    # The least time, in seconds, between the first samples of a face. Good ones lengthen it.
+    # The least time, in seconds, between the first samples of a face.
     pause: Annotated[float, Range(0, 1)] = 0.0
     # The most crops that are kept from each enrolled video.
     faces: Annotated[int, Range(1, 5000)] = 32

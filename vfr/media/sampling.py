@@ -39,12 +39,8 @@ class Pace:
 
     @property
     def scan(self) -> float:
-        """Between searches for new faces, while the last one has left a doubt."""
-        return 0.6 * self.shortest
-
-    def is_last_chance(self, waited: float, duration: float) -> bool:
-        """Whether a whole appearance might pass, unless a frame of this `duration` is searched."""
-        return self.is_skim or waited + max(duration, self.longest_gap) > self.shortest + _ROUNDING
+        """Between searches for new faces. With a gap on top, that is the shortest appearance."""
+        return 0.0 if self.is_skim else 0.6 * self.shortest
 
     @property
     def sparseness(self) -> float:

@@ -14,8 +14,6 @@ from vfr.pipeline.crop import cut_out, measured, quality
 from vfr.records import Box, Crop, Detection, Floats, Sample, Template
 from vfr.vectors import unit
 
-_LIGHT = 0.2  # a total quality, up to which every sample counts
-
 
 class Verifier(Protocol):
     """What the chain needs of a calibrator."""
@@ -40,10 +38,6 @@ class FrontEnd:
     pause: float
     exhaustive: bool  # scan and describe every frame, weigh all alike, and split no track
     verifier: Verifier
-
-    def least_pause(self, weight: float) -> float:
-        """Between samples of a track. The more it weighs, the less another one tells."""
-        return self.pause * max(weight / _LIGHT, 1)
 
     def describe(self, crops: Sequence[Crop], *, stills: bool) -> tuple[Floats, Floats]:
         """The crops' vectors and their descriptors."""

@@ -1,4 +1,4 @@
-"""The detect stage: scan the whole picture at a pace, and look in windows between scans."""
+"""The detect stage: scan the whole picture at a fixed pace, and look in windows between scans."""
 
 import math
 from collections import deque
@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import cv2
 
 from vfr.detectors import Detector, distinct
-from vfr.media import Pace
 from vfr.media.limits import VIDEO_SIDE
 from vfr.opencv import resize
 from vfr.pipeline.crop import glimpsed
@@ -19,20 +18,17 @@ _SCAN_PIXELS = 320 * 240
 _SHARPEST = 1200
 # A photo of at most so many pixels a side is enlarged if it seems to show nobody.
 _THUMBNAIL = 160
-_ROUNDING = 1e-6
-_CLOSE_UP = 80  # lines, which are enough to find a face that fills them
+_CLOSE_UP = 120  # lines, which are enough to find a face that fills them
 
 
 class Finder:
-    """With no `pace`, each frame has a thorough scan and windows add nothing."""
+    """With no `pause` between scans, they are thorough and windows add nothing."""
 
-    def __init__(self, detector: Detector, pace: Pace | None, *, stills: bool) -> None:
-        self._detector, self._pace, self._stills = detector, pace, stills
+    def __init__(self, detector: Detector, pause: float | None, *, stills: bool) -> None:
+        self._detector, self._pause, self._stills = detector, pause, stills
         self._recent: deque[tuple[Frame, list[Face]]] = deque(maxlen=8)
-        # Seconds for which a new face is traced back.
-        self._memory = 2 * pace.scan if pace and not pace.is_skim else 0.0
+        self._memory = 2 * (pause or 0)  # seconds for which a new face is traced back
         self._last_scan = -math.inf
-        self._has_doubts = False  # whether that scan hinted at more than the sure faces
 
     def new_shot(self) -> None:
         self._recent.clear()
@@ -40,37 +36,25 @@ class Finder:
 
     def step(self, frame: Frame, expected: Sequence[Box]) -> list[Face]:
         """The faces in `frame`, given where the tracked ones should be."""
-        if self._pace is None:
+        if self._pause is None:
             return distinct(self._scan(frame))
         image, detector, hints, faces = frame.image, self._detector, list[Face](), list[Face]()
         while self._recent and frame.time - self._recent[0][0].time > self._memory:
             self._recent.popleft()
-        if self._is_due(frame, self._pace):
+        # A held frame may be all that is seen of somebody, so its whole time counts.
+        pause = self._pause * min(image.shape[0] * image.shape[1] / _SCAN_PIXELS, 1)
+        if frame.time + frame.duration - self._last_scan >= pause - 1e-6:
             self._last_scan, hints = frame.time, self._scan(frame)
             faces = [face for face in hints if face.score >= detector.weak]
-
-        def is_placed(box: Box) -> bool:
-            return any(face.score >= detector.sure and face.box.coincides(box) for face in faces)
-
         for box in [*expected, *(face.box for face in hints)]:
-            if not is_placed(box):
+            if not any(face.score >= detector.sure and face.box.coincides(box) for face in faces):
                 faces += detector.near(image, box)
         # A face that was here a moment ago is worth a closer look before it is given up.
         for last in self._recent[-1][1] if self._recent else ():
             if last.score >= detector.strong and not any(last.box.is_near(f.box) for f in faces):
                 faces += detector.near(image, last.box, precise=True)
-        if frame.time == self._last_scan:
-            self._has_doubts = not all(is_placed(each.box) for each in hints)
         self._recent.append((frame, faces := distinct(faces)))
         return faces
-
-    def _is_due(self, frame: Frame, pace: Pace) -> bool:
-        share = min(frame.image.shape[0] * frame.image.shape[1] / _SCAN_PIXELS, 1)
-        # A held frame may be all that is seen of somebody, so its whole time counts.
-        waited = frame.time - self._last_scan
-        if self._has_doubts and waited + frame.duration >= share * pace.scan - _ROUNDING:
-            return True
-        return pace.is_last_chance(waited / share, frame.duration)
 
     def before(self, face: Face) -> list[Detection]:
         """A newly found face in the frames just past, oldest first: where it really came in."""
@@ -84,7 +68,7 @@ class Finder:
         return found[::-1]
 
     def _scan(self, frame: Frame) -> list[Face]:
-        image, shorter, thorough = frame.image, min(frame.image.shape[:2]), self._pace is None
+        image, shorter, thorough = frame.image, min(frame.image.shape[:2]), self._pause is None
         smallest = self._detector.smallest_face(image.shape[0], image.shape[1], self._stills)
         smallest *= min(_SHARPEST / (frame.zoom * shorter), 1)
         if thorough and _is_large(image):
@@ -99,14 +83,13 @@ class Finder:
 
     def _close_ups(self, image: Image, smallest: float) -> list[Face]:
         """A face that fills the picture is found only with a margin added."""
-        is_whole = self._pace is None and not _is_large(image)
+        is_whole = self._pause is None and not _is_large(image)
         zoom = 1 if is_whole else max(min(image.shape[:2]) / _CLOSE_UP, 1)
         small = resize(image, *(round(length / zoom) for length in image.shape[1::-1]))
         margin = (shorter := min(small.shape[:2])) // 4
         padded = cv2.copyMakeBorder(small, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
-        # A quick scan leaves out more of the sizes that are dropped below.
-        smallest = max(shorter / (6 if self._pace is None else 4), smallest / zoom)
-        found = self._detector.scan(padded, smallest, thorough=self._pace is None)
+        smallest = max(shorter / 6, smallest / zoom)
+        found = self._detector.scan(padded, smallest, thorough=self._pause is None)
         shift = -margin * zoom, -margin * zoom
         return [face.mapped(zoom, shift) for face in found if face.box.side > shorter / 2]
 

@@ -99,8 +99,7 @@ class Segmenter:
         if template is None or track.continuity.doubted or quality(face) > _BETTER * track.best:
             return True
         # What may be no face is worth few samples. Poor faces need more, if samples are cheap.
-        least = self._parts.least_pause(template.weight)
-        least = least if track.certainty >= 1 or not least else _GAP
+        least = self._parts.pause if track.certainty >= 1 or not self._parts.pause else _GAP
         share = min(max(template.weight / _ENOUGH, 2 * least / _GAP), 1)
         pause = min(max(share * (track.sampled - track.start), least), _LONGEST_PAUSE)
         return frame.time + frame.duration - track.sampled >= self._sparseness * pause

@@ -57,10 +57,6 @@ class Reading(NamedTuple):
 class _Noting(FrontEnd):
     readings: list[Reading]
 
-    def least_pause(self, weight: float) -> float:
-        """Readings vouch for the parts of a track, so a well-known face needs as many."""
-        return self.pause
-
     def sample(self, detection: Detection, *, stills: bool) -> Sample | None:
         if sample := super().sample(detection, stills=stills):
             box = detection.face.mapped(detection.frame.zoom, (0, 0)).box
@@ -94,7 +90,7 @@ class Lookout(Finder):
     """A finder that scans every frame, follows weak faces too, and keeps a log."""
 
     def __init__(self, detector: Detector, *, stills: bool) -> None:
-        super().__init__(detector, Pace(), stills=stills)
+        super().__init__(detector, 0.0, stills=stills)
         self._memory, self._last_close_look = math.inf, -math.inf
         self._aside: list[Face] = []  # of this frame: those that the chain has no use for
         self.times, self.sightings = array("d"), array("d")
@@ -121,9 +117,6 @@ class Lookout(Finder):
         for each in (found := super().before(face)):
             self._log(each.frame, each.face)
         return found
-
-    def _is_due(self, frame: Frame, pace: Pace) -> bool:
-        return True
 
     def _log(self, frame: Frame, face: Face) -> None:
         self.sightings.extend([frame.time, *(each * frame.zoom for each in face.box), face.score])
