@@ -5,7 +5,6 @@ import os
 import platform
 import signal
 import threading
-import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent import futures
@@ -21,7 +20,7 @@ from vfr.errors import VfrError
 _MOST_THREADS = 4
 # Enough that no worker waits for its next job, and few enough that results do not pile up.
 _JOBS_A_WORKER = 2
-_CONNECT_SECONDS, _POLL_SECONDS = 10, 0.005
+_CONNECT_SECONDS, _POLL_SECONDS = 10, 0.1
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
@@ -80,14 +79,17 @@ def run_jobs[Item, Result](
     pool = _Cluster(scheduler) if scheduler else _Threads() if threads else _Cores()
     with closing(pool):
         pending: dict[Any, Item] = {}
+        has_news = threading.Event()
         while True:
             for item in islice(items, max(_JOBS_A_WORKER * pool.size() - len(pending), 0)):
-                pending[pool.submit(partial(work, item))] = item
+                pending[future := pool.submit(partial(work, item))] = item
+                future.add_done_callback(lambda _: has_news.set())
             if not pending:
                 return
             while not (finished := [future for future in pending if future.done()]):
                 waiting(next(iter(pending.values())))
-                time.sleep(_POLL_SECONDS)
+                has_news.wait(_POLL_SECONDS)
+                has_news.clear()
             for future in finished:
                 item = pending.pop(future)
                 yield item, pool.result(future, partial(work, item), partial(if_fatal, item))

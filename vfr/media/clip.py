@@ -13,7 +13,7 @@ class Clip(ABC):
     """A video, a photo or a folder of frames. It holds no file open between readings."""
 
     is_photo = False
-    threads = 0  # for decoding; by default as many as help
+    threads = 0  # for decoding: by default as many as help, and with 1 the caller's own
     side: int | None = None  # pictures are read at most so long; by default as in `limits`
     frame_rate: str | None = None
     start_timecode: str | None = None

@@ -88,7 +88,8 @@ class Video(Clip):
             return max(self.first_stamp - start, 0.0) if container.streams.audio else 0.0
 
     def frames(self, pace: Pace | None = None, span: Span = ALL) -> Generator[Frame]:
-        return read_ahead(self._read(Sampler(pace), span))
+        frames = self._read(Sampler(pace), span)
+        return frames if self.threads == 1 else read_ahead(frames)
 
     def frames_within(self, spans: Sequence[Span]) -> Iterator[tuple[Span, list[Frame]]]:
         """A span is left out if its frames are not where their times say, as in joined files."""

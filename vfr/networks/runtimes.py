@@ -75,8 +75,9 @@ class _ForShape:
                 self._can_compile = False
                 notify(f"{self._path.name} runs without OpenVINO: {ort.reason(error)}")
         with self._usual.borrow() as runner:
-            start, outputs = time.thread_time(), runner(inputs)
-        self._spent += time.thread_time() - start
+            # Not the thread's own time: that is a system call, made while others wait for the GIL.
+            start, outputs = time.perf_counter(), runner(inputs)
+        self._spent += time.perf_counter() - start
         return outputs
 
 
