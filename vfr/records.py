@@ -72,7 +72,7 @@ class Frame:
     duration: float = 0.0
     zoom: float = 1.0  # source pixels per pixel of `image`: huge frames are read smaller
     is_key: bool = False  # the encoder began afresh here out of turn, as it does at most cuts
-    # Tiny copies of the frames up to this one, from the last that was examined or not decoded.
+    # Tiny copies of the frames from the last that was examined to this, if all were decoded.
     lead_in: tuple[Frame, ...] = ()
 
 

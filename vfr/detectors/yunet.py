@@ -1,5 +1,6 @@
 """The YuNet detector (Wu, Peng and Yu, 2023), which also gives five landmarks."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -23,8 +24,7 @@ _TINY, _ROUGH = 7.5, 5.0
 _CROWDED = 3  # times the smallest face sought: where one is smaller than that, there may be more
 _DOUBT, _HINT, _FOUND = 0.02, 0.3, 0.5  # scores
 _STRIDES, _OVERLAP = (8, 16, 32), 0.3
-_WIDTHS = {"cls": 1, "obj": 1, "bbox": 4, "kps": 10}  # of each kind of output
-_OUTPUTS = tuple(f"{kind}_{stride}" for kind in _WIDTHS for stride in _STRIDES)
+_OUTPUTS = tuple(f"{kind}_{each}" for kind in ("cls", "obj", "bbox", "kps") for each in _STRIDES)
 _TILING, _SIFTING = Tiling(side=640, overlap=96), Tiling(side=640, overlap=48)
 
 
@@ -92,39 +92,37 @@ class YuNet(Network, Detector):
     def _detect(self, image: Image, least: float) -> list[Face]:
         below, beside = (-length % _STRIDES[-1] for length in image.shape[:2])
         padded = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_CONSTANT)
-        blob = np.array([cv2.split(padded)], np.float32)
-        rows = _decoded(run_on_picture(self.verified_path(), blob, _OUTPUTS), padded.shape, least)
-        return [
-            Face(Box(*row[:4].tolist()), float(row[14]), row[4:14].reshape(5, 2))
-            for row in rows
-            if np.isfinite(row).all() and row[2:4].min() >= 4
-        ]
+        outputs = run_on_picture(self.verified_path(), padded, _OUTPUTS)
+        return [face for face in _decoded(outputs, padded.shape, least) if min(face.box[2:]) >= 4]
 
 
-def _decoded(outputs: dict[str, Floats], shape: tuple[int, ...], least: float) -> Floats:
-    """A row for each face, the best first: its box, five points and its score.
+def _decoded(outputs: dict[str, Floats], shape: tuple[int, ...], least: float) -> list[Face]:
+    """The best first. For each stride, each cell of a grid guesses at a face relative to itself."""
 
-    For each stride, each cell of a grid guesses at a face relative to itself.
-    """
-    is_face, is_object, boxes, points = (
-        np.concatenate([outputs[f"{kind}_{stride}"].reshape(-1, width) for stride in _STRIDES])
-        for kind, width in _WIDTHS.items()
-    )
-    scores = np.sqrt(is_face * is_object)
-    found = np.flatnonzero(scores >= least)
-    cells, boxes = _cells(*shape[:2])[found], boxes[found]
-    corners, sizes = cells[:, :2], np.exp(boxes[:, 2:4])
-    places = [corners + boxes[:, :2] - sizes / 2, sizes, points[found] + cells[:, :10]]
-    rows = np.concatenate([cells[:, 10:] * np.concatenate(places, 1), scores[found]], 1)
-    kept = cv2.dnn.NMSBoxes(np.trunc(rows[:, :4]).tolist(), rows[:, 14].tolist(), least, _OVERLAP)
-    return rows[np.array(kept, int)]
+    def joined(kind: str) -> Floats:
+        return np.concatenate([outputs[f"{kind}_{stride}"] for stride in _STRIDES], axis=None)
+
+    scores = np.sqrt(joined("cls") * joined("obj"))
+    if not len(found := np.flatnonzero(scores >= least)):
+        return []
+    corners, strides = (each[found] for each in _cells(*shape[:2]))
+    guesses = joined("bbox").reshape(-1, 4)[found]
+    sizes, scores = np.exp(guesses[:, 2:]), scores[found].tolist()
+    boxes = strides * np.concatenate([corners + guesses[:, :2] - sizes / 2, sizes], axis=1)
+    points = joined("kps").reshape(-1, 5, 2)
+    return [
+        Face(Box(*boxes[at].tolist()), scores[at], strides[at] * (points[found[at]] + corners[at]))
+        for at in cv2.dnn.NMSBoxes(np.trunc(boxes).tolist(), scores, least, _OVERLAP)
+        if math.isfinite(boxes[at].sum())
+    ]
 
 
 @lru_cache(16)
-def _cells(height: int, width: int) -> Floats:
-    """For each cell of the grids: its column and row, once for each point, and its stride."""
+def _cells(height: int, width: int) -> tuple[Floats, Floats]:
+    """For each cell of the grids, its column and row, and its stride."""
     grids = (
         (np.indices((height // each, width // each)).reshape(2, -1), each) for each in _STRIDES
     )
-    rows = [np.column_stack([*[x, y] * 5, np.full_like(x, stride)]) for (y, x), stride in grids]
-    return np.concatenate(rows).astype(np.float32)
+    rows = [np.column_stack([x, y, np.full_like(x, stride)]) for (y, x), stride in grids]
+    cells = np.concatenate(rows).astype(np.float32)
+    return cells[:, :2], cells[:, 2:]

@@ -230,8 +230,10 @@ class Video(Clip):
                     decoded.time, decoded.following, anyway=is_key or is_anchor or is_last
                 )
                 timed = decoded.picture, decoded.time, decoded.duration
+                # Sketches help only if they run unbroken from one frame that is kept to the next.
+                runs_on = not is_before(end, decoded.following or 0)
                 try:
-                    if sampler.follows_faces:
+                    if lead_in or (is_kept and runs_on and sampler.follows_faces):
                         lead_in = (*lead_in, converter.sketch(*timed))
                     if is_kept:
                         frame = converter.convert(*timed)
@@ -242,7 +244,7 @@ class Video(Clip):
                     self.size = converter.size
                     yield replace(frame, is_key=is_key, lead_in=lead_in)
                     lead_in = lead_in[-1:]
-                if is_before(end, decoded.following or 0):
+                if not runs_on:
                     lead_in = ()
         if frame is None and span != ALL:
             raise MediaError(f"it has no frame from {clock(span[0])} on, or none in that range")

@@ -46,7 +46,7 @@ class Batches:
     def _run_next(self) -> None:
         jobs = [self._waiting.popleft() for _ in range(min(len(self._waiting), self._largest))]
         try:
-            outputs = self._session(np.stack([one for one, _ in jobs]))
+            outputs = self._session(np.stack([one for one, _ in jobs], dtype=np.float32))
             rows = [each.reshape(len(jobs), -1) for each in outputs]
         except BaseException as error:  # Ctrl-C too, or the others would wait for ever
             for _, answer in jobs:

@@ -13,7 +13,7 @@ import numpy as np
 from vfr.errors import OUT_OF_MEMORY, ModelError, is_out_of_memory, notify
 from vfr.networks import gpu, ort, vino
 from vfr.opencv import Pool, quiet_opencv
-from vfr.records import Floats
+from vfr.records import Floats, Image
 
 Shape = tuple[int, ...]
 Runner = Callable[[Floats], Sequence[Floats]]  # from one input to its outputs
@@ -36,8 +36,9 @@ def run(path: Path, inputs: Floats) -> Floats:
         return np.stack([runner(one[None])[0].ravel() for one in inputs])
 
 
-def run_on_picture(path: Path, blob: Floats, names: tuple[str, ...]) -> dict[str, Floats]:
+def run_on_picture(path: Path, image: Image, names: tuple[str, ...]) -> dict[str, Floats]:
     """For a network that takes any size. `names` are of its outputs, in the file's order."""
+    blob = np.array([cv2.split(image)])  # a run time makes floats of it sooner than NumPy does
     with _explained(path):
         is_large = blob[0, 0].size >= _WORTH_A_GPU
         if is_large and (batches := gpu.network(path, (3, 64, 64), any_size=True)):

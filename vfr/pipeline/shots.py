@@ -47,7 +47,7 @@ class Shots:
         if is_cut:
             is_next = frame.time <= before.time + before.duration + 1e-3
             is_exact = self._are_apart or frame.is_key or is_next
-            is_sketched = bool(frame.lead_in) and frame.lead_in[0].time == before.time
+            is_sketched = len(frame.lead_in) > 1
             time = frame.time if is_exact else _cut_among(frame.lead_in) if is_sketched else None
             self._breaks.append(_Break(span, (then, picture), is_exact or is_sketched, time))
         elif not self._are_apart:
