@@ -26,7 +26,15 @@ def compiled(path: Path, shape: tuple[int, ...]) -> Callable[[Floats], list[Floa
     model = _core().read_model(path.read_bytes())
     model.reshape(list(shape))
     request = _core().compile_model(model, "CPU", _SETTINGS).create_infer_request()
-    return lambda inputs: list(request.infer(inputs, share_inputs=True).to_tuple())
+    taken, given = request.get_input_tensor().data, [each.data for each in request.output_tensors]
+
+    def runner(inputs: Floats) -> list[Floats]:
+        # Wrapping new arrays as tensors would add a quarter to the time of a small picture.
+        taken[:] = inputs
+        request.infer(share_outputs=True)
+        return [each.copy() for each in given]
+
+    return runner
 
 
 @cache
