@@ -56,6 +56,19 @@ def test_a_huge_photo_is_read_smaller_and_says_so(tmp_path):
     assert difference(picture, frame.image) < 2
 
 
+@pytest.mark.parametrize(
+    ("stored", "drafted", "read"), [(4000, 4000, 4000), (8064, 8064, 4096), (8800, 4400, 4096)]
+)
+def test_a_jpeg_gives_the_pixels_that_stored_indexes_know_it_by(tmp_path, stored, drafted, read):
+    noise = np.random.default_rng(0).integers(0, 255, (stored // 32, stored, 3), np.uint8)
+    PIL.Image.fromarray(noise).save(tmp_path / "a.jpg")
+    (frame,) = open_clip(tmp_path / "a.jpg").frames()
+    with PIL.Image.open(tmp_path / "a.jpg") as picture:
+        picture.draft(None, (drafted, drafted // 32))
+        wanted = picture.resize((read, read // 32), PIL.Image.Resampling.BILINEAR)
+    np.testing.assert_array_equal(frame.image[..., ::-1], wanted)
+
+
 def test_a_phones_200_megapixels_are_read(tmp_path, pictures):
     PIL.Image.fromarray(pictures[0][..., 0]).resize((16_320, 12_240), 0).save(tmp_path / "a.jpg")
     clip = open_clip(tmp_path / "a.jpg")

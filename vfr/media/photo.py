@@ -29,6 +29,7 @@ class Photo(Clip):
         reader = ImageReader(self.side or PHOTO_SIDE)
         with reader.holding(self.path) as (image, whole):
             self.size = reader.canvas.source
+            # Indexes keep erasures under this, so a photo must go on giving the very same pixels.
             self.pictures = (hashlib.sha1(image.data, usedforsecurity=False).hexdigest(),)
             self.damage = None if whole else "cut short or damaged: read only part of the photo"
             yield Frame(image, 0.0, 0.0, reader.canvas.zoom)

@@ -14,6 +14,7 @@ from vfr.records import Image
 _TURNS = ("", "a quarter anticlockwise", "half way round", "a quarter clockwise")
 # Of so many first frames, one in so many is tried, for faces of at least this share of it.
 _FRAMES, _STEP, _SMALLEST = 61, 20, 1 / 10
+_SIDE = 1024  # pixels, which are plenty for those
 
 
 def turning_advice(path: Path, detector: Detector) -> str | None:
@@ -25,7 +26,8 @@ def turning_advice(path: Path, detector: Detector) -> str | None:
         sure = (face for face in faces if face and face.score >= detector.sure)
         return max((face.score**4 * quality(face) for face in sure), default=0.0)
 
-    with closing(open_clip(path).frames()) as frames:
+    (clip := open_clip(path)).side = _SIDE
+    with closing(clip.frames()) as frames:
         images = (frame.image for frame in islice(frames, 0, _FRAMES, _STEP))
         merits = np.sum([[best(np.rot90(each, n).copy()) for n in range(4)] for each in images], 0)
     if merits.max() > 2 * merits[0]:

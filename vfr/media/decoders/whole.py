@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from vfr.errors import is_out_of_memory
@@ -27,6 +28,7 @@ class Whole(Decoder):
     def __init__(self, picture: Any, path: Path, side: int) -> None:
         super().__init__(picture, path, side)
         self._depth, self._working = deep.sample_bytes(picture), self._working_bytes()
+        self._rows: Image | None = None  # of a colour JPEG, with a spare byte to each pixel
         if picture.format in _JPEGS:
             self._draft()
 
@@ -37,12 +39,15 @@ class Whole(Decoder):
     def turn(self) -> Turn:
         # Tags may follow a PNG's pixels, and the libraries make a TIFF upright as they decode it.
         if self._samples is None:
+            self._give_canvas()
             self.is_whole = _load(self.picture)
         elif self.picture.format == "PNG":
             return turn_of_header(self.picture, self.path)
         return Turn() if self.picture.format == "TIFF" else super().turn()
 
     def decode(self, size: Size) -> Image:
+        if self._rows is not None and size == self.picture.size:
+            return cv2.cvtColor(self._rows, cv2.COLOR_RGBA2BGR)
         if (samples := self._samples) is None:
             return shrunk(bands_of(self.picture), self.picture.height, size)
         return shrunk(deep.in_8_bits(lambda: deep.bands_of(samples)), len(samples), size)
@@ -50,6 +55,18 @@ class Whole(Decoder):
     @cached_property
     def _samples(self) -> np.ndarray | None:
         return deep.samples_of(self.path.read_bytes()) if self._depth > 1 else None
+
+    def _give_canvas(self) -> None:
+        """After a failure Pillow keeps the rows so far only in a canvas that it was given."""
+        import PIL.Image
+
+        (width, height), picture = self.picture.size, self.picture
+        if picture.format in _JPEGS and picture.mode == "RGB":
+            # One that is an array already, as copying out of Pillow takes as long as decoding.
+            self._rows = rows = np.zeros((height, width, 4), np.uint8)
+            picture.im = PIL.Image.core.map_buffer(rows, picture.size, "raw", 0, ("RGB", 0, 1))
+        elif picture.format in _READ_FROM_THE_TOP and picture.tile:
+            picture.im = PIL.Image.new(picture.mode, picture.size).im
 
     def _draft(self) -> None:
         """A JPEG can be decoded smaller: no smaller than is wanted, unless that takes too much."""
@@ -115,11 +132,6 @@ def _in_first_scan(path: Path) -> float:
 
 def _load(picture: Any) -> bool:
     """Decode what can be decoded, and say whether that was everything."""
-    import PIL.Image
-
-    if picture.format in _READ_FROM_THE_TOP and picture.tile:
-        # After a failure Pillow keeps the rows so far only in a canvas that it was given.
-        picture.im = PIL.Image.new(picture.mode, picture.size).im
     try:
         picture.load()
     except (OSError, SyntaxError) as error:
