@@ -18,14 +18,21 @@ _SCAN_PIXELS = 320 * 240
 _SHARPEST = 1200
 # A photo of at most so many pixels a side is enlarged if it seems to show nobody.
 _THUMBNAIL = 160
-_CLOSE_UP = 120  # lines, which are enough to find a face that fills them
+# Lines that are enough to find a face that fills them, in a quick scan and in a thorough one, and
+# the smallest face to seek among them.
+_CLOSE_UP, _CLOSE_UP_THOROUGH, _CLOSE_FACE = 80, 120, 20
 
 
 class Finder:
-    """With no `pause` between scans, they are thorough and windows add nothing."""
+    """With no `pause` between scans, they are thorough and windows add nothing.
 
-    def __init__(self, detector: Detector, pause: float | None, *, stills: bool) -> None:
-        self._detector, self._pause, self._stills = detector, pause, stills
+    The pause allows for so long a `gap` until the next frame.
+    """
+
+    def __init__(
+        self, detector: Detector, pause: float | None, gap: float = 0.0, *, stills: bool
+    ) -> None:
+        self._detector, self._pause, self._gap, self._stills = detector, pause, gap, stills
         self._recent: deque[tuple[Frame, list[Face]]] = deque(maxlen=8)
         self._memory = 2 * (pause or 0)  # seconds for which a new face is traced back
         self._last_scan = -math.inf
@@ -41,9 +48,9 @@ class Finder:
         image, detector, hints, faces = frame.image, self._detector, list[Face](), list[Face]()
         while self._recent and frame.time - self._recent[0][0].time > self._memory:
             self._recent.popleft()
-        # A held frame may be all that is seen of somebody, so its whole time counts.
         pause = self._pause * min(image.shape[0] * image.shape[1] / _SCAN_PIXELS, 1)
-        if frame.time + frame.duration - self._last_scan >= pause - 1e-6:
+        # A frame that is held for longer may be all that is seen of somebody.
+        if frame.time + max(frame.duration - self._gap, 0) - self._last_scan >= pause - 1e-6:
             self._last_scan, hints = frame.time, self._scan(frame)
             faces = [face for face in hints if face.score >= detector.weak]
         for box in [*expected, *(face.box for face in hints)]:
@@ -83,13 +90,14 @@ class Finder:
 
     def _close_ups(self, image: Image, smallest: float) -> list[Face]:
         """A face that fills the picture is found only with a margin added."""
-        is_whole = self._pause is None and not _is_large(image)
-        zoom = 1 if is_whole else max(min(image.shape[:2]) / _CLOSE_UP, 1)
+        thorough = self._pause is None
+        lines = _CLOSE_UP_THOROUGH if thorough else _CLOSE_UP
+        zoom = 1 if thorough and not _is_large(image) else max(min(image.shape[:2]) / lines, 1)
         small = resize(image, *(round(length / zoom) for length in image.shape[1::-1]))
         margin = (shorter := min(small.shape[:2])) // 4
         padded = cv2.copyMakeBorder(small, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
-        smallest = max(shorter / 6, smallest / zoom)
-        found = self._detector.scan(padded, smallest, thorough=self._pause is None)
+        smallest = max(shorter * _CLOSE_FACE / lines, smallest / zoom)
+        found = self._detector.scan(padded, smallest, thorough=thorough)
         shift = -margin * zoom, -margin * zoom
         return [face.mapped(zoom, shift) for face in found if face.box.side > shorter / 2]
 
