@@ -90,7 +90,7 @@ def test_all_of_a_picture_is_scanned_within_the_shortest_time_though_nothing_mov
         return []
 
     detector = SimpleNamespace(scan=scan, smallest_face=lambda *_: 12, weak=0.5)
-    finder = Finder(detector, pace.scan, pace.longest_gap, stills=False)
+    finder = Finder(detector, pace.scan, stills=False)
     for time in np.arange(0, 12, pace.longest_gap * 0.99):
         finder.step(Frame(image, time), [])
     assert np.diff([0, *times, 12]).max() <= shortest

@@ -44,7 +44,7 @@ class Chain:
         sparseness = 0 if takes_all else sparseness * pace.sparseness
         self._stills, self._cuts = stills, Cuts()
         pause = None if takes_all else pace.scan
-        self._finder = finder or Finder(parts.detector, pause, pace.longest_gap, stills=stills)
+        self._finder = finder or Finder(parts.detector, pause, stills=stills)
         self._tracker = Tracker(0 if takes_all else parts.detector.strong)
         self._segmenter = Segmenter(parts, stills=stills, sparseness=sparseness, live=live)
         self._newest_track, self._time = 0, -math.inf

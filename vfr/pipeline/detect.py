@@ -24,15 +24,10 @@ _CLOSE_UP, _CLOSE_UP_THOROUGH, _CLOSE_FACE = 80, 120, 20
 
 
 class Finder:
-    """With no `pause` between scans, they are thorough and windows add nothing.
+    """With no `pause` between scans, they are thorough and windows add nothing."""
 
-    The pause allows for so long a `gap` until the next frame.
-    """
-
-    def __init__(
-        self, detector: Detector, pause: float | None, gap: float = 0.0, *, stills: bool
-    ) -> None:
-        self._detector, self._pause, self._gap, self._stills = detector, pause, gap, stills
+    def __init__(self, detector: Detector, pause: float | None, *, stills: bool) -> None:
+        self._detector, self._pause, self._stills = detector, pause, stills
         self._recent: deque[tuple[Frame, list[Face]]] = deque(maxlen=8)
         self._memory = 2 * (pause or 0)  # seconds for which a new face is traced back
         self._last_scan = -math.inf
@@ -48,9 +43,9 @@ class Finder:
         image, detector, hints, faces = frame.image, self._detector, list[Face](), list[Face]()
         while self._recent and frame.time - self._recent[0][0].time > self._memory:
             self._recent.popleft()
+        # A held frame may be all that is seen of somebody, so its whole time counts.
         pause = self._pause * min(image.shape[0] * image.shape[1] / _SCAN_PIXELS, 1)
-        # A frame that is held for longer may be all that is seen of somebody.
-        if frame.time + max(frame.duration - self._gap, 0) - self._last_scan >= pause - 1e-6:
+        if frame.time + frame.duration - self._last_scan >= pause - 1e-6:
             self._last_scan, hints = frame.time, self._scan(frame)
             faces = [face for face in hints if face.score >= detector.weak]
         for box in [*expected, *(face.box for face in hints)]:
