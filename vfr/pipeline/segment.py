@@ -19,7 +19,7 @@ _ENOUGH = 4.0  # a total quality
 _BETTER = 1.5  # times the quality of any face before it, which makes one worth a sample
 # A face that correlates within this of one that was sampled tells nothing new, once the track has
 # that total quality. Until then even the same view averages out some noise.
-_NOVEL, _FAIR = 0.2, 0.5
+_NOVEL, _FAIR = 0.1, 0.5
 _GAP = 0.6  # seconds unseen, after which anybody may be in a face's place
 # A strong detection is a face once its place has correlated less than this with how it began, for
 # so many seconds.
