@@ -29,7 +29,7 @@ print(len(frames) / (time.perf_counter() - start))
 def decode_alone(video: Path, most: int | None = None) -> float:
     start = perf_counter()
     with av.open(str(video)) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         frames = sum(1 for _ in islice(container.decode(video=0), most))
     return frames / (perf_counter() - start)
 

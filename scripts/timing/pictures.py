@@ -25,7 +25,7 @@ def talker(clip: Path, size: str, is_jumpy: bool, path: Path) -> None:
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 30, {"preset": "faster"}, bit_rate=bit_rate)
         # As x264 has it; PyAV would cut each frame into slices.
-        stream.width, stream.height, stream.thread_type = width, height, "FRAME"
+        stream.width, stream.height, stream.codec_context.thread_type = width, height, "FRAME"
         for picture in shot + (shot if is_jumpy else shot[::-1]):
             image = cv2.warpAffine(picture, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(_grainy(image), "bgr24")))
