@@ -18,9 +18,7 @@ _SCAN_PIXELS = 320 * 240
 _SHARPEST = 1200
 # A photo of at most so many pixels a side is enlarged if it seems to show nobody.
 _THUMBNAIL = 160
-# Lines that are enough to find a face that fills them, in a quick scan and in a thorough one, and
-# the smallest face to seek among them.
-_CLOSE_UP, _CLOSE_UP_THOROUGH, _CLOSE_FACE = 80, 120, 20
+_CLOSE_UP = 120  # lines, which are enough to find a face that fills them
 
 
 class Finder:
@@ -85,14 +83,13 @@ class Finder:
 
     def _close_ups(self, image: Image, smallest: float) -> list[Face]:
         """A face that fills the picture is found only with a margin added."""
-        thorough = self._pause is None
-        lines = _CLOSE_UP_THOROUGH if thorough else _CLOSE_UP
-        zoom = 1 if thorough and not _is_large(image) else max(min(image.shape[:2]) / lines, 1)
+        is_whole = self._pause is None and not _is_large(image)
+        zoom = 1 if is_whole else max(min(image.shape[:2]) / _CLOSE_UP, 1)
         small = resize(image, *(round(length / zoom) for length in image.shape[1::-1]))
         margin = (shorter := min(small.shape[:2])) // 4
         padded = cv2.copyMakeBorder(small, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
-        smallest = max(shorter * _CLOSE_FACE / lines, smallest / zoom)
-        found = self._detector.scan(padded, smallest, thorough=thorough)
+        smallest = max(shorter / 6, smallest / zoom)
+        found = self._detector.scan(padded, smallest, thorough=self._pause is None)
         shift = -margin * zoom, -margin * zoom
         return [face.mapped(zoom, shift) for face in found if face.box.side > shorter / 2]
 
