@@ -15,9 +15,8 @@ from vfr.opencv import cut_square
 from vfr.pipeline.accumulate import most_varied, thinned
 from vfr.pipeline.cuts import Cuts, Thumbnail, jump_among
 from vfr.pipeline.detect import Finder
-from vfr.pipeline.segment import Segmenter
 from vfr.pipeline.track import PATIENCE, Tracker
-from vfr.records import Box, Crop, Detection, Face, Frame, Sample, Track
+from vfr.records import Box, Detection, Face, Frame, Sample, Track
 from vfr.scorers import SCORERS
 
 
@@ -103,38 +102,6 @@ def test_edge_pixels_stand_in_for_what_lies_outside_a_picture(x, y, side):
     padded = np.pad(image, ((80, 80), (80, 80), (0, 0)), "edge")
     wanted = padded[80 + y :, 80 + x :][:side, :side]
     np.testing.assert_array_equal(cut_square(image, Box(x, y, side, side), side), wanted)
-
-
-def sampled_times(turning=0.0, score=0.95, pause=0.15, sparseness=1.0):
-    """Of a face that is in view for 3 s, and whose glimpse turns by so many radians a second."""
-    times, one = [], np.ones(1)
-
-    def sample(detection, **_):
-        times.append(detection.frame.time)
-        return Sample(times[-1], Crop(None, detection.face), one, one, detection.face.score)
-
-    parts = SimpleNamespace(
-        detector=SimpleNamespace(sure=0.0),
-        verifier=SimpleNamespace(verify=lambda *_: 9.0, steady=2.0, unsteady=2.0),
-        **{"pause": pause, "exhaustive": False, "sample": sample},
-    )
-    segmenter = Segmenter(parts, stills=False, sparseness=sparseness, live=False)
-    for time in np.arange(24) / 8:
-        glimpse = np.pad([np.cos(turning * time), np.sin(turning * time)], (0, 98))
-        face = Face(Box(0, 0, 80, 80), score)
-        list(segmenter.step(1, Detection(Frame(picture(0), time), face, glimpse)))
-    return times
-
-
-def test_a_face_is_described_again_when_it_looks_new_and_now_and_then_anyway():
-    assert sampled_times() == [0, 2]
-    # It correlates by 0.9 after 0.45 s. The last pause is 1 s of age times 3 × 0.95 of 4 in weight.
-    assert sampled_times(turning=1.0) == [0, 0.5, 1, 1.75]
-
-
-@pytest.mark.parametrize("how", [{"pause": 0}, {"sparseness": 1 / 3}, {"score": 1e-9}])
-def test_repeats_are_described_if_cheap_or_asked_for_or_poor(how):
-    assert len(sampled_times(turning=0.02, **how)) > 4
 
 
 def test_the_samples_kept_are_good_and_unlike_each_other():

@@ -1,7 +1,6 @@
 """Sample what the tracker follows, cut it into tracks of one person, and pass on chunks of them."""
 
 import math
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
@@ -17,9 +16,6 @@ _MOST_SAMPLES, _MOST_DETECTIONS = 32, 512  # of a chunk
 _LONGEST_PAUSE = 2.0  # seconds between samples
 _ENOUGH = 4.0  # a total quality
 _BETTER = 1.5  # times the quality of any face before it, which makes one worth a sample
-# A face that correlates within this of one that was sampled tells nothing new, once the track has
-# that total quality. Until then even the same view averages out some noise.
-_NOVEL, _FAIR = 0.1, 0.5
 _GAP = 0.6  # seconds unseen, after which anybody may be in a face's place
 # A strong detection is a face once its place has correlated less than this with how it began, for
 # so many seconds.
@@ -37,7 +33,6 @@ class _Open:
     latest: Detection
     sampled: float = -math.inf  # when last
     best: float = 0.0  # the quality of the best detection that was sampled
-    views: deque[Floats] = field(default_factory=lambda: deque(maxlen=8))  # the latest's glimpses
     last_sure: float = -math.inf  # when the detector last was
     certainty: float = 0.0  # from 1, it is a face
     rows: list[tuple[float, ...]] = field(default_factory=list)  # a trajectory, and each one's end
@@ -52,8 +47,6 @@ class Segmenter:
 
     def __init__(self, parts: FrontEnd, *, stills: bool, sparseness: float, live: bool) -> None:
         self._parts, self._stills, self._sparseness = parts, stills, sparseness
-        # Repeats are worth having if they are cheap, or if the reading is finer than usual.
-        self._novel = _NOVEL if parts.pause and sparseness >= 1 else 0.0
         self._batch = 1 if live else _MOST_SAMPLES
         self._open: dict[int, _Open] = {}
         self._numbers = count(1)
@@ -109,14 +102,10 @@ class Segmenter:
         least = self._parts.pause if track.certainty >= 1 or not self._parts.pause else _GAP
         share = min(max(template.weight / _ENOUGH, 2 * least / _GAP), 1)
         pause = min(max(share * (track.sampled - track.start), least), _LONGEST_PAUSE)
-        novelty = min((abs(1 - view @ track.latest.glimpse) for view in track.views), default=1)
-        if novelty < self._novel * min(template.weight / _FAIR, 1):
-            pause = _LONGEST_PAUSE
         return frame.time + frame.duration - track.sampled >= self._sparseness * pause
 
     def _sample(self, track: _Open, *, is_back: bool = False) -> None:
         track.sampled = track.latest.frame.time
-        track.views.append(track.latest.glimpse)
         track.best = max(track.best, quality(track.latest.face))
         if sample := self._parts.sample(track.latest, stills=self._stills):
             self._offer(track, sample, is_back=is_back)
