@@ -64,7 +64,8 @@ class Whole(Decoder):
         if picture.format in _JPEGS and picture.mode == "RGB":
             # One that is an array already, as copying out of Pillow takes as long as decoding.
             self._rows = rows = np.zeros((height, width, 4), np.uint8)
-            picture.im = PIL.Image.core.map_buffer(rows, picture.size, "raw", 0, ("RGB", 0, 1))
+            mapped = PIL.Image.core.map_buffer  # type: ignore[attr-defined]
+            picture.im = mapped(rows, picture.size, "raw", 0, ("RGB", 0, 1))
         elif picture.format in _READ_FROM_THE_TOP and picture.tile:
             picture.im = PIL.Image.new(picture.mode, picture.size).im
 
