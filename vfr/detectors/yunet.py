@@ -113,7 +113,7 @@ def _decoded(outputs: dict[str, Floats], shape: tuple[int, ...], least: float) -
     return [
         Face(Box(*boxes[at].tolist()), scores[at], strides[at] * (points[found[at]] + corners[at]))
         for at in cv2.dnn.NMSBoxes(np.trunc(boxes).tolist(), scores, least, _OVERLAP)
-        if math.isfinite(boxes[at].sum())
+        if math.isfinite(boxes[at].sum() + points[found[at]].sum())
     ]
 
 

@@ -61,12 +61,14 @@ class Whole(Decoder):
         import PIL.Image
 
         (width, height), picture = self.picture.size, self.picture
+        if picture.format not in _READ_FROM_THE_TOP or not picture.tile:
+            return
         if picture.format in _JPEGS and picture.mode == "RGB":
             # One that is an array already, as copying out of Pillow takes as long as decoding.
             self._rows = rows = np.zeros((height, width, 4), np.uint8)
             mapped = PIL.Image.core.map_buffer  # type: ignore[attr-defined]
             picture.im = mapped(rows, picture.size, "raw", 0, ("RGB", 0, 1))
-        elif picture.format in _READ_FROM_THE_TOP and picture.tile:
+        else:
             picture.im = PIL.Image.new(picture.mode, picture.size).im
 
     def _draft(self) -> None:
